@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+project(Livegrid VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+# The core: no sockets, disks or protobuf.
+livegrid_library(base FOLDERS common/base
+  LINK absl::status absl::statusor absl::strings absl::any_invocable absl::flat_hash_map
+       absl::flat_hash_set absl::btree absl::inlined_vector absl::time fmt::fmt
+       simdjson::simdjson Threads::Threads)
+livegrid_library(data FOLDERS common/data LINK livegrid_base PkgConfig::xxhash)
+livegrid_library(query FOLDERS common/query LINK livegrid_data hwy::hwy)
+livegrid_library(api FOLDERS common/api LINK livegrid_query)
+livegrid_library(node FOLDERS lvc-node lvc-node/store lvc-node/partition LINK livegrid_api)
+livegrid_library(gateway FOLDERS gateway gateway/feed gateway/session gateway/routing
+  LINK livegrid_api)
+livegrid_library(client FOLDERS client/cpp LINK livegrid_api)
+
+# Adapters.
+livegrid_library(direct FOLDERS common/wire/direct LINK livegrid_api)
+livegrid_library(node_adapters FOLDERS lvc-node/adapters LINK livegrid_node RocksDB::rocksdb-shared)
+
+option(LIVEGRID_CORE_ONLY "Leave out everything that needs gRPC, for ThreadSanitizer" OFF)
+if(NOT LIVEGRID_CORE_ONLY)
+  include(cmake/Network.cmake OPTIONAL)
+  include(cmake/Program.cmake OPTIONAL)
+endif()
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <absl/functional/any_invocable.h>
+
+#include <chrono>
+#include <memory>
+#include <utility>
+
+namespace livegrid {
+
+using Duration = std::chrono::nanoseconds;
+using Time = std::chrono::sys_time<Duration>;
+using Task = absl::AnyInvocable<void()>;
+template <typename T>
+using Callback = absl::AnyInvocable<void(T)>;
+
+// The only source of threads and time. An executor runs one task at a time and owns the objects
+// that its tasks touch, which therefore need no locks. All three calls are thread-safe.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  // Tasks run in the order posted, and never inside this call.
+  virtual void Post(Task task) = 0;
+  virtual void PostAt(Time when, Task task) = 0;
+  // Close to the wall clock, but never goes back.
+  virtual Time Now() const = 0;
+};
+
+// A member of an object that hands out callbacks. A guarded callback does nothing once the object
+// is gone, provided that it runs on the executor that destroys the object.
+class Lifetime {
+ public:
+  Lifetime() = default;
+  Lifetime(const Lifetime&) = delete;
+  Lifetime& operator=(const Lifetime&) = delete;
+
+  template <typename Function>
+  auto Guard(Function function) const {
+    return [alive = std::weak_ptr(token_), function = std::move(function)](auto&&... args) mutable {
+      if (!alive.expired()) function(std::forward<decltype(args)>(args)...);
+    };
+  }
+
+ private:
+  std::shared_ptr<char> token_ = std::make_shared<char>();
+};
+
+// Runs a task once after the tasks already waiting, however often it is pulled meanwhile. This is
+// how a loop flushes once a turn.
+class Trigger {
+ public:
+  Trigger(Executor& executor, Task task) : executor_(executor), task_(std::move(task)) {}
+
+  void Pull() {
+    if (!std::exchange(pulled_, true)) executor_.Post(Fire());
+  }
+  // Has no effect while an earlier pull is waiting.
+  void PullAt(Time when) {
+    if (!std::exchange(pulled_, true)) executor_.PostAt(when, Fire());
+  }
+
+ private:
+  Task Fire() {
+    return lifetime_.Guard([this] {
+      pulled_ = false;
+      task_();
+    });
+  }
+
+  Executor& executor_;
+  Task task_;
+  bool pulled_ = false;
+  Lifetime lifetime_;
+};
+
+}  // namespace livegrid

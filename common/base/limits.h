@@ -1,0 +1,55 @@
+// Every bound in the system. An error at one of them says "limit" and gives the value.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+namespace livegrid::limits {
+
+inline constexpr size_t kKiB = 1024;
+inline constexpr size_t kMiB = 1024 * kKiB;
+
+// Messages.
+inline constexpr size_t kQuotedCharacters = 200;
+inline constexpr size_t kMessageBytes = 4 * kMiB;  // gRPC's default, which clients enforce.
+inline constexpr size_t kSqlResultBytes = 3 * kMiB;
+
+// Schemas.
+inline constexpr size_t kPartitions = 1024;
+inline constexpr size_t kTables = 4096;
+inline constexpr size_t kColumns = 1000;
+inline constexpr size_t kNameBytes = 255;
+
+// SQL.
+inline constexpr size_t kSqlBytes = 3 * kMiB;
+inline constexpr size_t kStatementsPerCall = 1000;
+inline constexpr size_t kExpressionDepth = 200;
+inline constexpr size_t kExpressionTerms = 10'000;
+inline constexpr size_t kInListValues = 100'000;
+
+// Writes.
+inline constexpr size_t kRowBytes = 1 * kMiB;
+inline constexpr size_t kBatchBytes = 3 * kMiB;
+inline constexpr size_t kBatchOperations = 65'536;
+inline constexpr size_t kBatchGroups = 4096;
+inline constexpr size_t kBatchesInFlight = 256;           // On one write stream.
+inline constexpr size_t kBatchBytesInFlight = 8 * kMiB;   // On one write stream.
+inline constexpr size_t kStatementBytes = 256 * kMiB;     // Rows one UPDATE changes in a partition.
+inline constexpr size_t kWaitingWriteBytes = 256 * kMiB;  // On a node, not yet admitted.
+inline constexpr size_t kUncommittedBytes = 16 * kMiB;    // On a node; admission pauses above it.
+
+// Retries.
+inline constexpr auto kRetryHorizon = std::chrono::minutes(10);
+inline constexpr size_t kReceiptsPerWriter = 1024;
+inline constexpr size_t kWritersPerPartition = 100'000;
+inline constexpr size_t kCatalogueReceipts = 256;
+
+// Subscriptions.
+inline constexpr size_t kSubscriptionsPerSession = 1'000'000;
+inline constexpr size_t kSessionQueueBytes = 64 * kMiB;
+inline constexpr size_t kFeedRingBytes = 16 * kMiB;
+inline constexpr size_t kFeedBacklogBytes = 4 * kMiB;  // With backpressure, writes wait above it.
+inline constexpr size_t kConcurrentLogReads = 4;
+inline constexpr auto kSnapshotDeadline = std::chrono::minutes(10);
+
+}  // namespace livegrid::limits

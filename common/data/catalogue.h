@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "common/base/ids.h"
+#include "common/data/schema.h"
+
+namespace livegrid {
+
+// The tables of a grid.
+struct Catalogue {
+  std::vector<SchemaPtr> tables;  // In order of id.
+  TableId next_id{1};
+
+  // Null if there is no such table.
+  SchemaPtr Find(std::string_view name) const;
+  SchemaPtr Find(TableId id) const;
+};
+
+}  // namespace livegrid

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "common/base/buffer.h"
+#include "common/base/ids.h"
+#include "common/base/status.h"
+#include "common/data/column_block.h"
+
+namespace livegrid {
+
+// What a change means to one subscription. The last two are removes, by reason.
+enum class EventKind : uint8_t { kAdd = 0, kUpdate = 1, kFiltered = 2, kDeleted = 3 };
+
+// Names a table column or a computed one within a table's deltas. A subscription learns the fields
+// of its columns when it starts, and shares them with the session's other subscriptions.
+enum class FieldId : uint32_t {};
+
+enum class Presence : uint8_t {
+  kAbsent = 0,
+  kUnchanged = 1,  // Sent because it is part of the key, or because the row is an add to someone.
+  kChanged = 2,
+};
+
+// Events of one session on one table, as arrays. A row stands once however many subscriptions it
+// concerns, and has only the fields that they need: the key; for an add, all of the subscription's
+// columns; for an update, those that changed.
+class Deltas {
+ public:
+  struct Field {
+    FieldId id{};
+    std::span<const Presence> presence;  // One for each row.
+    ColumnView values;                   // One for each row that is not kAbsent.
+  };
+  struct Events {
+    std::span<const SubscriptionId> subscriptions;
+    std::span<const uint32_t> rows;
+    std::span<const EventKind> kinds;
+
+    size_t size() const { return kinds.size(); }
+  };
+  // A value within the deltas; `column` is null if it was not sent.
+  struct Cell {
+    const ColumnView* column = nullptr;
+    uint32_t index = 0;
+    bool changed = false;
+
+    Value Get() const { return column->Get(index); }
+  };
+
+  // `fields` are in order of id.
+  static Buffer Encode(uint32_t rows, std::span<const Field> fields, const Events& events);
+  static absl::StatusOr<Deltas> Decode(Buffer bytes);
+
+  // To be applied in order.
+  const Events& events() const { return events_; }
+  Cell Find(FieldId field, uint32_t row) const;
+
+ private:
+  Buffer bytes_;
+  uint32_t rows_ = 0;
+  Events events_;
+  std::vector<Field> fields_;
+  std::vector<uint32_t> indexes_;  // For each field, each row's place among its values.
+};
+
+}  // namespace livegrid

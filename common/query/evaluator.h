@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "common/data/column.h"
+#include "common/query/expression.h"
+#include "common/query/lanes.h"
+#include "common/query/operand.h"
+
+namespace livegrid {
+
+// Expressions with one program, their constants held as columns with a row for each expression.
+class Shape {
+ public:
+  // Starts with `first` as member 0.
+  explicit Shape(const Expression& first);
+
+  // `expression` must have this shape's code. Returns its member number.
+  uint32_t Add(const Expression& expression);
+  // The last member takes the number of the one removed.
+  void SwapRemove(uint32_t member);
+
+  uint32_t size() const { return size_; }
+  std::span<const Instruction> code() const { return code_; }
+  ColumnView constant(size_t index) const { return constants_[index].view(); }
+  const ValueSet& set(size_t index, uint32_t member) const { return *sets_[index][member]; }
+
+ private:
+  std::vector<Instruction> code_;
+  std::vector<Column> constants_;
+  std::vector<std::vector<std::shared_ptr<const ValueSet>>> sets_;
+  uint32_t size_ = 0;
+};
+
+// The one evaluator: for subscriptions, scans, statements and constant folding. It holds only
+// scratch memory, and serves one thread.
+class Evaluator {
+ public:
+  // Evaluates up to kTileLanes pairs: in lane i, member `members[i]` on row `rows[i]` of `table`.
+  // The result is valid until the next call.
+  const Operand& Run(const Shape& shape, Lanes members, std::span<const ColumnView> table,
+                     Lanes rows, uint32_t count);
+
+  // Appends to `out` the value of the shape's member 0 on `count` rows, any number, from `first`.
+  void Compute(const Shape& shape, std::span<const ColumnView> table, uint32_t first,
+               uint32_t count, Column& out);
+
+  // What went wrong in a lane of the last result whose `faults` bit is set.
+  std::string_view FaultCause(const Shape& shape, uint32_t lane) const;
+
+ private:
+  std::vector<Operand> operands_;  // One for each instruction.
+  std::vector<uint64_t> scratch_;
+};
+
+// The value of an expression that reads no column. A fault is an error that names it.
+absl::StatusOr<Value> EvaluateConstant(const Expression& expression);
+
+}  // namespace livegrid

@@ -1,0 +1,109 @@
+#include "common/query/expression.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+
+#include "common/data/column_block.h"
+
+namespace livegrid {
+
+int Instruction::arity() const {
+  switch (opcode) {
+    case Opcode::kColumn:
+    case Opcode::kConstant:
+      return 0;
+    case Opcode::kCast:
+    case Opcode::kNegate:
+    case Opcode::kNot:
+    case Opcode::kIsNull:
+    case Opcode::kIn:
+      return 1;
+    default:
+      return 2;
+  }
+}
+
+Expression Expression::OfColumn(ColumnIndex column, DataType type) {
+  Expression expression;
+  expression.Append({Opcode::kColumn, type, column});
+  return expression;
+}
+
+Expression Expression::OfConstant(Value value, DataType type) {
+  Expression expression;
+  expression.AppendConstant(std::move(value), type);
+  return expression;
+}
+
+Term Expression::Append(Instruction instruction) {
+  code.push_back(instruction);
+  return root();
+}
+
+Term Expression::AppendConstant(Value value, DataType type) {
+  constants.push_back(std::move(value));
+  return Append({Opcode::kConstant, type, static_cast<Term>(constants.size() - 1)});
+}
+
+Term Expression::AppendIn(Term operand, std::shared_ptr<const ValueSet> set) {
+  sets.push_back(std::move(set));
+  return Append({Opcode::kIn, kBoolType, operand, static_cast<Term>(sets.size() - 1)});
+}
+
+Expression Expression::Slice(Term term) const {
+  absl::flat_hash_map<Term, Term> moved = {{term, 0}};
+  std::vector<Term> needed = {term};
+  for (size_t i = 0; i < needed.size(); ++i) {
+    const Instruction& step = code[needed[i]];
+    if (step.arity() >= 1 && moved.emplace(step.a, 0).second) needed.push_back(step.a);
+    if (step.arity() == 2 && moved.emplace(step.b, 0).second) needed.push_back(step.b);
+  }
+  std::ranges::sort(needed);
+
+  Expression slice;
+  slice.code.reserve(needed.size());
+  for (const Term old : needed) {
+    Instruction step = code[old];
+    if (step.arity() >= 1) step.a = moved[step.a];
+    if (step.arity() == 2) step.b = moved[step.b];
+    if (step.opcode == Opcode::kConstant) {
+      moved[old] = slice.AppendConstant(constants[step.a], step.type);
+    } else if (step.opcode == Opcode::kIn) {
+      moved[old] = slice.AppendIn(step.a, sets[step.b]);
+    } else {
+      moved[old] = slice.Append(step);
+    }
+  }
+  return slice;
+}
+
+std::vector<ColumnIndex> Expression::Columns() const {
+  std::vector<ColumnIndex> columns;
+  for (const Instruction& step : code) {
+    if (step.opcode == Opcode::kColumn) columns.push_back(step.a);
+  }
+  std::ranges::sort(columns);
+  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  return columns;
+}
+
+std::string Expression::Fingerprint() const {
+  static_assert(sizeof(Instruction) == 8, "an instruction has no padding");
+  ByteWriter out;
+  out.Put(code.size());
+  out.PutArray<Instruction>(code);
+  for (const Instruction& step : code) {
+    if (step.opcode == Opcode::kConstant) {
+      Column constant(step.type);
+      constant.AppendValue(constants[step.a]);
+      WriteColumn(constant.view(), out);
+    } else if (step.opcode == Opcode::kIn) {
+      out.Put(size_t{sets[step.b]->values().size});
+      WriteColumn(sets[step.b]->values(), out);
+    }
+  }
+  return std::string(out.Finish().view());
+}
+
+}  // namespace livegrid

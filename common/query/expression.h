@@ -1,0 +1,92 @@
+// A compiled expression: a typed program (its shape) and its constants. Queries that differ only in
+// their constants have equal shapes, and the evaluator runs them together.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "common/data/schema.h"
+#include "common/data/value.h"
+#include "common/query/value_set.h"
+
+namespace livegrid {
+
+// Unless noted, a NULL operand gives NULL. So does a fault (overflow, division by zero, a failed
+// cast), which the evaluator also reports.
+enum class Opcode : uint8_t {
+  kColumn,    // `a` is a column of the table.
+  kConstant,  // `a` indexes the constants. A NULL constant may have any type.
+
+  // From one numeric type to another. Into a DECIMAL it rounds to the scale; into INT64 it is a
+  // fault unless the number is whole.
+  kCast,
+
+  // The operands have the result's kind, though decimals may differ in scale. A decimal result has
+  // precision 38 and the scale that decimal.h gives. There is no decimal kDivide.
+  kNegate,
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kRemainder,
+
+  // The operands have one kind (decimals of any scales), or are an INT64 and a DOUBLE in either
+  // order, which are compared exactly. Only a constant of the other operand's kind and scale, on
+  // either side, can become an anchor.
+  kEqual,
+  kNotEqual,
+  kLess,
+  kLessEqual,
+  kGreater,
+  kGreaterEqual,
+
+  kAnd,  // These three follow three-valued logic.
+  kOr,
+  kNot,
+  kIsNull,  // Never NULL.
+  kIn,      // Whether `a` is in set number `b`, which has its kind and scale and holds no NULL.
+};
+
+// An instruction's place in its program.
+using Term = uint16_t;
+
+struct Instruction {
+  Opcode opcode = Opcode::kConstant;
+  DataType type;  // Of the result.
+  Term a = 0;     // Earlier instructions, unless the opcode says otherwise.
+  Term b = 0;
+
+  // How many of `a` and `b` are terms.
+  int arity() const;
+  bool operator==(const Instruction&) const = default;
+};
+
+struct Expression {
+  std::vector<Instruction> code;  // The last instruction gives the result.
+  std::vector<Value> constants;
+  std::vector<std::shared_ptr<const ValueSet>> sets;
+
+  static Expression OfColumn(ColumnIndex column, DataType type);
+  static Expression OfConstant(Value value, DataType type);
+
+  // Each appends an instruction and returns its term. A term may be used any number of times.
+  Term Append(Instruction instruction);
+  Term AppendConstant(Value value, DataType type);
+  Term AppendIn(Term operand, std::shared_ptr<const ValueSet> set);
+
+  Term root() const { return static_cast<Term>(code.size() - 1); }
+  DataType type() const { return code.back().type; }
+  bool is_column() const { return code.back().opcode == Opcode::kColumn; }
+
+  // The expression that computes `term`, without the instructions that it does not need.
+  Expression Slice(Term term) const;
+  // The table columns that it reads, each once.
+  std::vector<ColumnIndex> Columns() const;
+  // Equal exactly when the programs and the constants are.
+  std::string Fingerprint() const;
+};
+
+using ExpressionPtr = std::shared_ptr<const Expression>;
+
+}  // namespace livegrid

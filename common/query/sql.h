@@ -1,0 +1,33 @@
+// From SQL text to plans. An error names its cause and points at its place in the text.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "common/base/status.h"
+#include "common/data/catalogue.h"
+#include "common/query/plan.h"
+
+namespace livegrid {
+
+struct ScriptStatement {
+  std::string_view text;  // Without the semicolon. BEGIN ... COMMIT is one statement.
+  size_t line = 1;        // On which it starts.
+  bool is_query = false;  // SELECT or SUBSCRIBE.
+  bool closed = false;    // Ended by a semicolon outside any quote, comment or transaction.
+};
+
+// Never fails: malformed text stays in its statement, for Compile to report. Empty statements and
+// comments between statements are dropped.
+std::vector<ScriptStatement> SplitScript(std::string_view script);
+
+// One statement, with or without a semicolon.
+absl::StatusOr<Plan> Compile(std::string_view statement, const Catalogue& catalogue);
+// The same, but anything other than SELECT or SUBSCRIBE is an error.
+absl::StatusOr<SelectPlan> CompileQuery(std::string_view query, const Catalogue& catalogue);
+
+// kNotFound, with the nearest name if there is a likely one.
+absl::Status NoSuchTable(std::string_view name, const Catalogue& catalogue);
+absl::Status NoSuchColumn(std::string_view name, const Schema& table);
+
+}  // namespace livegrid

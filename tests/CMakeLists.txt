@@ -1,0 +1,20 @@
+# Test programs run from the repository's root.
+find_package(GTest CONFIG REQUIRED)
+find_package(SQLite3 REQUIRED)
+
+livegrid_library(testing FOLDERS support LINK livegrid_api livegrid_node GTest::gmock)
+
+livegrid_test(base FOLDERS common/base LINK livegrid_base)
+livegrid_test(data FOLDERS common/data LINK livegrid_data)
+livegrid_test(query FOLDERS common/query LINK livegrid_query)
+livegrid_test(direct FOLDERS common/api common/wire/direct LINK livegrid_direct)
+livegrid_test(journal FOLDERS lvc-node/adapters LINK livegrid_node_adapters)
+livegrid_test(node FOLDERS lvc-node lvc-node/store lvc-node/partition LINK livegrid_node)
+livegrid_test(gateway FOLDERS gateway gateway/feed LINK livegrid_gateway)
+livegrid_test(client FOLDERS client LINK livegrid_client)
+
+if(NOT LIVEGRID_CORE_ONLY)
+  livegrid_test(network FOLDERS common/wire gateway/adapters
+    LINK livegrid_gateway_adapters livegrid_client_adapters)
+  livegrid_test(cli FOLDERS cli LINK livegrid_cli)
+endif()
