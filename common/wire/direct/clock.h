@@ -1,0 +1,19 @@
+#pragma once
+
+#include <chrono>
+
+#include "common/base/executor.h"
+
+namespace livegrid {
+
+// The wall time at construction plus the steady time since, so it never goes back. Thread-safe.
+class Clock {
+ public:
+  Time Now() const { return wall_start_ + (std::chrono::steady_clock::now() - steady_start_); }
+
+ private:
+  Time wall_start_ = std::chrono::system_clock::now();
+  std::chrono::steady_clock::time_point steady_start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace livegrid
