@@ -1,0 +1,89 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "client/cpp/subscriber.h"
+#include "common/data/column.h"
+#include "common/data/value.h"
+
+namespace livegrid::client {
+
+// A subscription's current rows, by key. Pass it to Session::Subscribe; to hear of events as well,
+// derive from it and call its methods from yours.
+//
+// Events are applied strictly: an add of a held key, or an update or remove of a missing one, is
+// left out and sets status(). Rows are numbered from 0 in no order, and a remove renumbers one.
+class LiveCopy : public Subscriber {
+ public:
+  enum class State : uint8_t { kLoading, kLive, kStale, kEnded };
+
+  LiveCopy() = default;
+  LiveCopy(const LiveCopy&) = delete;
+  LiveCopy& operator=(const LiveCopy&) = delete;
+
+  State state() const { return state_; }
+  // The first event that could not be applied, or the error that ended the subscription.
+  const absl::Status& status() const { return status_; }
+  const ResultLayout& layout() const { return layout_; }
+
+  size_t size() const { return hashes_.size(); }
+  // The values of layout().key and of layout().columns.
+  std::vector<Value> Key(size_t row) const;
+  std::vector<Value> Row(size_t row) const;
+  // All rows of layout().key[i] and of layout().columns[i], in place until the next event.
+  ColumnView key(size_t i) const { return keys_[i].view(); }
+  ColumnView column(size_t i) const { return columns_[i].view(); }
+
+  // The number of the row with this key.
+  std::optional<size_t> Find(std::span<const Value> key) const;
+
+  void OnStarted(const ResultLayout& layout) override;
+  void OnRow(const RowEvent& event) override;
+  void OnLive() override { state_ = State::kLive; }
+  void OnStale(const absl::Status& /*reason*/) override { state_ = State::kStale; }
+  void OnReset(const absl::Status& reason) override;
+  void OnError(const absl::Status& reason) override;
+
+ private:
+  // A key to look up.
+  struct Probe {
+    std::span<const RowEvent::Cell> cells;
+    uint64_t hash = 0;
+  };
+  // The index holds only row numbers, and reads their keys from the columns.
+  struct RowHash {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+    size_t operator()(uint32_t row) const { return copy->hashes_[row]; }
+    size_t operator()(const Probe& probe) const { return probe.hash; }
+    const LiveCopy* copy;
+  };
+  struct RowEqual {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+    bool operator()(uint32_t a, uint32_t b) const { return a == b; }
+    bool operator()(uint32_t row, const Probe& probe) const;
+    const LiveCopy* copy;
+  };
+
+  static Probe ProbeFor(std::span<const RowEvent::Cell> key);
+  void Add(const RowEvent& event, const Probe& probe);
+  void Update(const RowEvent& event, uint32_t row);
+  void Remove(uint32_t row);
+  void Refuse(const RowEvent& event);
+  void Clear();
+
+  std::vector<Column> keys_;
+  std::vector<Column> columns_;
+  std::vector<uint64_t> hashes_;  // Of each row's key.
+  absl::flat_hash_set<uint32_t, RowHash, RowEqual> index_{0, RowHash{this}, RowEqual{this}};
+  State state_ = State::kLoading;
+  absl::Status status_;
+  ResultLayout layout_;
+};
+
+}  // namespace livegrid::client

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "common/base/status.h"
+#include "common/data/delta_frame.h"
+#include "common/data/row_event.h"
+
+namespace livegrid::client {
+
+// Hears what happens to one subscription, on its session's executor. While a call blocks, the
+// session reads nothing more: that is the flow control.
+class Subscriber {
+ public:
+  virtual ~Subscriber() = default;
+
+  // Before the first row, and after a reset if the layout is no longer the same.
+  virtual void OnStarted(const ResultLayout& /*layout*/) {}
+  // `event` is valid during the call only.
+  virtual void OnRow(const RowEvent& event) = 0;
+  // The copy is current. This ends a `once` query.
+  virtual void OnLive() {}
+  // Keep the copy, but it may be behind until the next OnLive.
+  virtual void OnStale(const absl::Status& /*reason*/) {}
+  // Drop the copy. A snapshot and OnLive follow.
+  virtual void OnReset(const absl::Status& reason) = 0;
+  // The subscription has ended.
+  virtual void OnError(const absl::Status& reason) = 0;
+};
+
+}  // namespace livegrid::client
