@@ -1,0 +1,35 @@
+#include <absl/synchronization/mutex.h>
+#include <unistd.h>
+
+#include <string>
+#include <vector>
+
+#include "cli/flags/command_line.h"
+#include "cli/process/log.h"
+#include "cli/process/signals.h"
+
+namespace livegrid::cli {
+namespace {
+
+// In the order that --help lists them.
+Commands AllCommands() {
+  Commands commands;
+  return commands;
+}
+
+}  // namespace
+}  // namespace livegrid::cli
+
+int main(int argc, char** argv) {
+  namespace cli = livegrid::cli;
+  // gRPC locks through absl::Mutex, and this build of Abseil would check every lock for cycles.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  cli::IgnoreWriteSignals();
+  cli::StartLogging();
+
+  cli::Invocation invocation{.arguments = {argv + 1, argv + argc}};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    invocation.environment.emplace_back(*entry);
+  }
+  return cli::RunCommandLine(cli::AllCommands(), invocation, LIVEGRID_VERSION);
+}

@@ -1,0 +1,15 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(yaml-cpp CONFIG REQUIRED)
+
+livegrid_library(cli
+  FOLDERS cli/bench cli/commands cli/demo cli/flags cli/load cli/output cli/process cli/serve
+  LINK livegrid_client livegrid_direct livegrid_gateway livegrid_node livegrid_node_adapters
+       $<TARGET_NAME_IF_EXISTS:livegrid_client_adapters>
+       $<TARGET_NAME_IF_EXISTS:livegrid_gateway_adapters>
+       CLI11::CLI11 spdlog::spdlog yaml-cpp)
+
+add_executable(livegrid cli/main.cc)
+target_compile_options(livegrid PRIVATE ${LIVEGRID_WARNINGS})
+target_compile_definitions(livegrid PRIVATE LIVEGRID_VERSION="${PROJECT_VERSION}")
+target_link_libraries(livegrid PRIVATE livegrid_cli)
