@@ -25,6 +25,8 @@ class Shape {
 
   uint32_t size() const { return size_; }
   std::span<const Instruction> code() const { return code_; }
+  // The most that a run needs for intermediate results.
+  size_t scratch_words() const { return scratch_words_; }
   ColumnView constant(size_t index) const { return constants_[index].view(); }
   const ValueSet& set(size_t index, uint32_t member) const { return *sets_[index][member]; }
 
@@ -32,6 +34,7 @@ class Shape {
   std::vector<Instruction> code_;
   std::vector<Column> constants_;
   std::vector<std::vector<std::shared_ptr<const ValueSet>>> sets_;
+  size_t scratch_words_ = 0;
   uint32_t size_ = 0;
 };
 

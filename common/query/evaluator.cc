@@ -1,0 +1,259 @@
+#include "common/query/evaluator.h"
+
+#include <algorithm>
+
+#include "common/query/kernels.h"
+#include "common/query/operations.h"
+
+namespace livegrid {
+namespace {
+
+// One run of a program on one tile.
+class TileRun {
+ public:
+  TileRun(std::span<Operand> operands, uint64_t* scratch, uint32_t count)
+      : operands_(operands), scratch_(scratch), count_(count), all_(LaneMask::First(count)) {}
+
+  void Load(const ColumnView& source, Lanes lanes, Operand& result) {
+    result.cells = source;
+    result.cells.nulls = nullptr;
+    result.cells.words = LoadWords(source, lanes);
+    result.nulls = result.faults = {};
+    if (source.nulls != nullptr) {
+      for (uint32_t i = 0; i < count_; ++i) result.nulls.Set(i, source.nulls[lanes[i]] != 0);
+    }
+    if (source.type.kind == TypeKind::kBool) {
+      result.truth = {};
+      for (uint32_t i = 0; i < count_; ++i) result.truth.Set(i, result.cells.words[i] != 0);
+    }
+  }
+
+  void Logic(const Instruction& step, Operand& result) {
+    const Operand& a = operands_[step.a];
+    const Operand& b = operands_[step.arity() == 2 ? step.b : step.a];
+    LaneMask falsity;
+    if (step.opcode == Opcode::kAnd) {
+      result.truth = a.truth & b.truth;
+      falsity = Falsity(a) | Falsity(b);
+    } else if (step.opcode == Opcode::kOr) {
+      result.truth = a.truth | b.truth;
+      falsity = Falsity(a) & Falsity(b);
+    } else if (step.opcode == Opcode::kNot) {
+      result.truth = Falsity(a);
+      falsity = a.truth;
+    } else {
+      result.truth = a.nulls;
+      falsity = ~a.nulls;
+    }
+    result.cells = {.type = kBoolType};
+    result.nulls = all_ & ~(result.truth | falsity);
+    // A fault that does not decide the result is none: `b <> 0 AND a / b > 1` is safe in a write.
+    result.faults = (a.faults | b.faults) & result.nulls;
+  }
+
+  void In(const Instruction& step, const Shape& shape, Lanes members, Operand& result) {
+    const operations::Tile tile = Begin(step, result);
+    const ColumnView& a = CellsOf(step.a);
+    result.truth = {};
+    tile.valid.ForEach([&](uint32_t lane) {
+      result.truth.Set(lane, shape.set(step.b, members[lane]).Contains(a, lane));
+    });
+  }
+
+  void Compare(const Instruction& step, Operand& result) {
+    const operations::Tile tile = Begin(step, result);
+    result.truth =
+        tile.valid & operations::Compare(step.opcode, CellsOf(step.a), CellsOf(step.b), tile);
+  }
+
+  void Compute(const Instruction& step, Operand& result) {
+    const operations::Tile tile = Begin(step, result);
+    uint64_t* out = Allocate(step.type);
+    result.cells.words = out;
+    const ColumnView& a = operands_[step.a].cells;
+    LaneMask faults;
+    if (step.opcode == Opcode::kCast) {
+      faults = operations::Cast(a, step.type, tile, out);
+    } else if (step.opcode == Opcode::kNegate) {
+      faults = operations::Negate(a, tile, out);
+    } else {
+      faults = operations::Arithmetic(step.opcode, a, operands_[step.b].cells, tile, out);
+    }
+    faults = faults & tile.valid;
+    result.nulls = result.nulls | faults;
+    result.faults = result.faults | faults;
+  }
+
+ private:
+  static LaneMask Falsity(const Operand& operand) { return ~(operand.truth | operand.nulls); }
+
+  // Small tiles are packed, so that they touch few cache lines.
+  uint64_t* Allocate(DataType type) {
+    return std::exchange(scratch_, scratch_ + (PaddedSize(count_) * type.width()));
+  }
+
+  const uint64_t* LoadWords(const ColumnView& source, Lanes lanes) {
+    const size_t width = source.type.width();
+    const bool consecutive = lanes.rows == nullptr && lanes.step == 1;
+    if (consecutive && lanes.first + PaddedSize(count_) <= source.size) {
+      return source.words + (lanes.first * width);
+    }
+    uint64_t* out = Allocate(source.type);
+    if (width == 2) {
+      for (uint32_t i = 0; i < count_; ++i) {
+        std::copy_n(source.words + (lanes[i] * width), 2, out + (i * width));
+      }
+    } else if (lanes.rows != nullptr) {
+      for (uint32_t i = 0; i < count_; ++i) out[i] = source.words[lanes.rows[i]];
+    } else if (consecutive) {
+      std::copy_n(source.words + lanes.first, count_, out);
+    } else {
+      kernels::Fill(source.words[lanes.first], count_, out);
+    }
+    return out;
+  }
+
+  // A computed BOOL has no cells until something compares it.
+  const ColumnView& CellsOf(Term term) {
+    Operand& operand = operands_[term];
+    if (operand.cells.words == nullptr) {
+      uint64_t* out = Allocate(kBoolType);
+      for (uint32_t i = 0; i < count_; ++i) out[i] = operand.truth.Test(i) ? 1 : 0;
+      operand.cells.words = out;
+    }
+    return operand.cells;
+  }
+
+  // Starts a result that is NULL wherever an operand is.
+  operations::Tile Begin(const Instruction& step, Operand& result) const {
+    const Operand& a = operands_[step.a];
+    const Operand& b = operands_[step.arity() == 2 ? step.b : step.a];
+    result.cells = {.type = step.type};
+    result.nulls = a.nulls | b.nulls;
+    result.faults = a.faults | b.faults;
+    return {count_, all_ & ~result.nulls};
+  }
+
+  std::span<Operand> operands_;
+  uint64_t* scratch_;
+  uint32_t count_;
+  LaneMask all_;
+};
+
+}  // namespace
+
+Shape::Shape(const Expression& first) : code_(first.code), sets_(first.sets.size()) {
+  constants_.resize(first.constants.size(), Column(kInt64Type));
+  for (const Instruction& step : code_) {
+    if (step.opcode == Opcode::kConstant) constants_[step.a] = Column(step.type);
+    scratch_words_ += size_t{kTileLanes} * step.type.width();
+  }
+  Add(first);
+}
+
+uint32_t Shape::Add(const Expression& expression) {
+  for (size_t i = 0; i < constants_.size(); ++i) constants_[i].AppendValue(expression.constants[i]);
+  for (size_t i = 0; i < sets_.size(); ++i) sets_[i].push_back(expression.sets[i]);
+  return size_++;
+}
+
+void Shape::SwapRemove(uint32_t member) {
+  for (Column& constant : constants_) constant.SwapRemove(member);
+  for (auto& sets : sets_) {
+    std::swap(sets[member], sets.back());
+    sets.pop_back();
+  }
+  --size_;
+}
+
+const Operand& Evaluator::Run(const Shape& shape, Lanes members, std::span<const ColumnView> table,
+                              Lanes rows, uint32_t count) {
+  const std::span<const Instruction> code = shape.code();
+  if (operands_.size() < code.size()) operands_.resize(code.size());
+  if (scratch_.size() < shape.scratch_words()) scratch_.resize(shape.scratch_words());
+  TileRun run(operands_, scratch_.data(), count);
+  for (size_t i = 0; i < code.size(); ++i) {
+    const Instruction& step = code[i];
+    Operand& result = operands_[i];
+    switch (step.opcode) {
+      case Opcode::kColumn:
+        run.Load(table[step.a], rows, result);
+        break;
+      case Opcode::kConstant:
+        run.Load(shape.constant(step.a), members, result);
+        break;
+      case Opcode::kCast:
+      case Opcode::kNegate:
+      case Opcode::kAdd:
+      case Opcode::kSubtract:
+      case Opcode::kMultiply:
+      case Opcode::kDivide:
+      case Opcode::kRemainder:
+        run.Compute(step, result);
+        break;
+      case Opcode::kEqual:
+      case Opcode::kNotEqual:
+      case Opcode::kLess:
+      case Opcode::kLessEqual:
+      case Opcode::kGreater:
+      case Opcode::kGreaterEqual:
+        run.Compare(step, result);
+        break;
+      case Opcode::kAnd:
+      case Opcode::kOr:
+      case Opcode::kNot:
+      case Opcode::kIsNull:
+        run.Logic(step, result);
+        break;
+      case Opcode::kIn:
+        run.In(step, shape, members, result);
+        break;
+    }
+  }
+  return operands_[code.size() - 1];
+}
+
+void Evaluator::Compute(const Shape& shape, std::span<const ColumnView> table, uint32_t first,
+                        uint32_t count, Column& out) {
+  for (uint32_t done = 0; done < count; done += kTileLanes) {
+    const uint32_t lanes = std::min(kTileLanes, count - done);
+    const Operand& result = Run(shape, Lanes::Repeat(0), table, Lanes::From(first + done), lanes);
+    for (uint32_t lane = 0; lane < lanes; ++lane) result.AppendTo(out, lane);
+  }
+}
+
+std::string_view Evaluator::FaultCause(const Shape& shape, uint32_t lane) const {
+  const Instruction* step = &shape.code().back();
+  while (true) {
+    if (step->arity() >= 1 && operands_[step->a].faults.Test(lane)) {
+      step = &shape.code()[step->a];
+    } else if (step->arity() == 2 && operands_[step->b].faults.Test(lane)) {
+      step = &shape.code()[step->b];
+    } else {
+      break;
+    }
+  }
+  if (step->opcode == Opcode::kDivide || step->opcode == Opcode::kRemainder) {
+    const ColumnView& divisor = operands_[step->b].cells;
+    if (divisor.type.is_decimal() ? divisor.DecimalAt(lane).unscaled == 0
+                                  : divisor.Int(lane) == 0) {
+      return "division by zero";
+    }
+  }
+  if (step->opcode == Opcode::kCast && step->type.kind == TypeKind::kInt64) {
+    return "a fraction or an overflow where an INT64 is needed";
+  }
+  return "overflow";
+}
+
+absl::StatusOr<Value> EvaluateConstant(const Expression& expression) {
+  const Shape shape(expression);
+  Evaluator evaluator;
+  const Operand& result = evaluator.Run(shape, Lanes::Repeat(0), {}, Lanes::From(0), 1);
+  if (result.faults.Test(0)) return OutOfRange("{}", evaluator.FaultCause(shape, 0));
+  Column value(expression.type());
+  result.AppendTo(value, 0);
+  return value.view().Get(0);
+}
+
+}  // namespace livegrid
