@@ -1,0 +1,50 @@
+// The parts of Journal's contract that every implementation enforces in the same words.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "lvc-node/partition/journal.h"
+
+namespace livegrid::node {
+
+// Moves `heads` past `records`, each of which must follow its partition's head.
+inline absl::Status AdvanceHeads(std::span<const ChangeRecord> records, std::span<Sequence> heads) {
+  for (const ChangeRecord& record : records) {
+    const size_t partition = Raw(record.partition());
+    if (partition >= heads.size()) return Internal("the journal has no partition {}", partition);
+    if (record.sequence() != Next(heads[partition])) {
+      return Internal("record {} of partition {} does not follow the journal's head, {}",
+                      Raw(record.sequence()), partition, Raw(heads[partition]));
+    }
+    heads[partition] = record.sequence();
+  }
+  return absl::OkStatus();
+}
+
+inline absl::Status CheckTruncation(PartitionId partition, Sequence last, Sequence checkpoint) {
+  if (last >= checkpoint) return absl::OkStatus();
+  return FailedPrecondition("partition {} cannot be truncated to {}: its checkpoint is at {}",
+                            Raw(partition), Raw(last), Raw(checkpoint));
+}
+
+// A new checkpoint lies between the current one and the head, so that the log reaches back to it.
+inline absl::Status CheckCheckpoint(PartitionId partition, Sequence next, Sequence current,
+                                    Sequence head) {
+  if (current <= next && next <= head) return absl::OkStatus();
+  return FailedPrecondition(
+      "partition {} cannot take a checkpoint at {}: its checkpoint is at {} and its head at {}",
+      Raw(partition), Raw(next), Raw(current), Raw(head));
+}
+
+inline absl::Status Trimmed(PartitionId partition, Sequence sequence) {
+  return OutOfRange("record {} of partition {} has been trimmed from the journal", Raw(sequence),
+                    Raw(partition));
+}
+
+// Whether a record of this `age`, with `newer_bytes` appended after it, may be trimmed.
+inline bool IsOutside(const Retention& retention, uint64_t newer_bytes, Duration age) {
+  return newer_bytes >= retention.bytes || age > retention.age;
+}
+
+}  // namespace livegrid::node
