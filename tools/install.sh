@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Installs the missing packages of deploy/dependencies.txt. Sourced by ./dev.
+
+CONDA_TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/livegrid/tools
+
+# packages GROUP...
+packages() {
+  awk -v wanted=" $* " '
+    { sub(/#.*/, "") }
+    /^\[/ { on = index(wanted, " " substr($1, 2, length($1) - 2) " "); next }
+    on && NF { print $1 }' deploy/dependencies.txt
+}
+
+# install_debian GROUP...
+install_debian() {
+  local package missing=() sudo=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "dev: this is not Debian; install the equivalents of deploy/dependencies.txt yourself" >&2
+    return
+  fi
+  for package in $(packages "$@"); do
+    # shellcheck disable=SC2016
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "dev: installing ${missing[*]}" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq &&
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Each check that needs one of these tools says so when it is absent, and fails if CI=true.
+install_conda_forge() {
+  local spec specs missing=() verb=create
+  mapfile -t specs < <(packages conda-forge)
+  for spec in "${specs[@]}"; do
+    compgen -G "$CONDA_TOOLS/conda-meta/${spec/=/-}[.-]*.json" >/dev/null || missing+=("$spec")
+  done
+  ((${#missing[@]})) || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "dev: without micromamba, cannot install ${missing[*]}" >&2
+    return
+  fi
+  echo "dev: installing ${missing[*]} in $CONDA_TOOLS" >&2
+  [[ ! -d $CONDA_TOOLS/conda-meta ]] || verb=install
+  micromamba "$verb" -y -q -p "$CONDA_TOOLS" -c conda-forge "${specs[@]}"
+}
+
+# Only for the commands that need them: on PATH, CMake would find conda's libraries too.
+with_tools() { PATH=$CONDA_TOOLS/bin:$PATH "$@"; }

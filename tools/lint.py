@@ -1,0 +1,97 @@
+"""Lints the given files and folders, or the whole tree. Run it as `./dev lint`."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import includes
+from tidy import Tidy
+
+ROOT = Path(__file__).resolve().parent.parent
+SCRIPTS = ("dev", ".ci/run")
+
+
+def files_under(path: Path) -> Iterator[str]:
+    if not path.is_dir():
+        yield str(path.relative_to(ROOT))
+        return
+    for child in sorted(path.iterdir()):
+        hidden = child.name.startswith(".") and child.name != ".ci"
+        if not hidden and child != ROOT / "build":
+            yield from files_under(child)
+
+
+def tool(command: str, files: list[str]) -> Iterator[str]:
+    """What a tool says if it fails."""
+    words = command.split()
+    if not files:
+        return
+    if shutil.which(words[0]) is None:
+        message = f"skipped `{command}`: {words[0]} is not installed"
+        if os.environ.get("CI") == "true":
+            yield message
+        else:
+            print(message)
+        return
+    result = subprocess.run([*words, *files], cwd=ROOT, capture_output=True, text=True)
+    if result.returncode != 0:
+        yield (result.stdout + result.stderr).strip() or f"`{command}` failed"
+
+
+def cpp_layout(files: list[str]) -> Iterator[str]:
+    for output in tool("clang-format-19 --dry-run --Werror --ferror-limit=1", files):
+        places = [line.split(": ")[0] for line in output.splitlines() if "-Wclang-format" in line]
+        yield from [f"{place}: run ./dev format" for place in places] or [output]
+
+
+def checks(files: list[str], options: argparse.Namespace) -> dict[str, Iterable[str]]:
+    cpp = [file for file in files if file.endswith((".cc", ".h"))]
+    python = [file for file in files if file.endswith(".py")]
+    if options.format:
+        return {"C++": tool("clang-format-19 -i", cpp), "Python": tool("ruff format", python)}
+    typed = [file for file in python if not file.startswith("tests/")]
+    shell = [file for file in files if file.endswith(".sh") or file in SCRIPTS]
+    proto = ["proto"] if any(file.startswith("proto/") for file in files) else []
+    tidy = Tidy(ROOT, ROOT / "build/release", options.analyzer, options.jobs)
+    return {
+        "clang-format": cpp_layout(cpp),
+        "includes": (f for file in cpp for f in includes.check(file, (ROOT / file).read_text())),
+        "ruff check": tool("ruff check --output-format=concise", python),
+        "ruff format": tool("ruff format --check", python),
+        "mypy": tool("mypy --strict", typed),
+        "shellcheck": tool("shellcheck --external-sources --format=gcc", shell),
+        "buf": tool("buf lint", proto),
+        "clang-tidy": tidy.check(cpp),
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, default=[ROOT])
+    parser.add_argument("--analyzer", action="store_true", help="run clang-analyzer-* too")
+    parser.add_argument("--format", action="store_true", help="rewrite the layout instead")
+    parser.add_argument("--jobs", type=int, default=1)
+    options = parser.parse_args()
+    for path in options.paths:
+        if not path.exists() or not path.resolve().is_relative_to(ROOT):
+            parser.error(f"{path} is not in {ROOT}")
+    files = [file for path in options.paths for file in files_under(path.resolve())]
+
+    failed = set()
+    for name, findings in checks(files, options).items():
+        for finding in findings:
+            print(finding, flush=True)
+            failed.add(name)
+    if failed:
+        print(f"lint: failed {', '.join(sorted(failed))}")
+    elif not options.format:
+        print("lint: no findings")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# The steps that ./dev is made of, and its closing report. Sourced by ./dev.
+
+PYTHON=/usr/bin/python3 # Another python3 on PATH would not see Debian's packages.
+REPORTS=$PWD/build/reports
+
+# One job a core, if there are 1.5 GiB for each: a file that includes gRPC needs that much.
+count_jobs() {
+  local cores kib limit
+  cores=$(nproc)
+  kib=$(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo)
+  limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null) || true
+  if [[ $limit =~ ^[0-9]+$ ]] && ((limit / 1024 < kib)); then kib=$((limit / 1024)); fi
+  local fit=$((kib / (1536 * 1024)))
+  echo $((fit < 1 ? 1 : fit < cores ? fit : cores))
+}
+JOBS=${JOBS:-$(count_jobs)}
+
+# configure PRESET [CMAKE_FLAG...]
+configure() { cmake --preset "$1" --log-level=WARNING -DBUILD_TESTING=ON "${@:2}" >/dev/null; }
+
+# build PRESET [CMAKE_FLAG...]
+build() { configure "$@" && cmake --build --preset "$1" -j "$JOBS"; }
+
+unit_tests() { GTEST_OUTPUT=xml:$REPORTS/$1/ ctest --preset "$1" -j "$JOBS"; }
+
+program_tests() {
+  LIVEGRID_BIN=$PWD/build/$1/bin/livegrid \
+    with_tools "$PYTHON" -m pytest --junitxml="$REPORTS/$1/pytest.xml"
+}
+
+# Fails only if the build does, since nothing else can run then.
+build_and_test() {
+  step "$1 build" build "$1" || return
+  step "$1 unit tests" unit_tests "$1" || true
+  [[ $1 == tsan ]] || step "$1 program tests" program_tests "$1" || true
+}
+
+# clang-tidy needs the compile commands and the generated headers, but no compiled code.
+lint() {
+  configure release || return
+  ninja -C build/release -t targets all | awk -F: '$1 ~ /^[^\/].*\.pb\.h$/ { print $1 }' |
+    xargs -r ninja -C build/release --quiet >/dev/null || return
+  with_tools "$PYTHON" tools/lint.py --jobs "$JOBS" "$@"
+}
+
+start_report() { rm -rf "$REPORTS" && mkdir -p "$REPORTS"; }
+
+# step NAME COMMAND...
+step() {
+  local start=$SECONDS status=0
+  printf '\n== %s\n' "$1"
+  "${@:2}" || status=$?
+  printf '%s\t%s\t%s\n' "$1" "$status" $((SECONDS - start)) >>"$REPORTS/steps.tsv"
+  return "$status"
+}
+
+finish_report() { "$PYTHON" tools/report.py "$REPORTS"; }
