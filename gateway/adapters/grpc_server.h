@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "common/api/gateway_api.h"
+#include "common/base/executor.h"
+#include "common/base/status.h"
+
+namespace livegrid::gateway {
+
+// Serves livegrid.v1.Grid, reflection and health from a fixed set of loops, which are the only
+// threads that poll the network. Streams are dealt to the loops in turn and stay where they start.
+//
+// Call it from one thread that is not one of its loops.
+class GrpcServer {
+ public:
+  // The loops run from here on, and may be given other work. `address` is HOST:PORT.
+  GrpcServer(std::string address, size_t loops);
+  ~GrpcServer();
+
+  size_t loop_count() const;
+  Executor& executor(size_t loop);
+
+  // Listens, and returns the port. gateways[i] is used on loop i only, until Close. Call it once.
+  absl::StatusOr<uint16_t> Start(std::span<GatewayApi* const> gateways);
+
+  // Stops listening, ends every call with kUnavailable and destroys its stream on its loop. The
+  // gateways are not used again; the loops go on.
+  void Close();
+  // Closes, then ends the loops and destroys their waiting tasks. Later posts are dropped.
+  void Stop();
+
+ private:
+  struct Parts;
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace livegrid::gateway
