@@ -1,0 +1,153 @@
+// Statements as they were written, before any name is looked up. Every Place points into the text.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/data/type.h"
+#include "common/query/expression.h"
+#include "common/query/sql/source.h"
+
+namespace livegrid::sql {
+
+struct Name {
+  std::string text;  // Without quotes.
+  Place place;
+};
+
+struct ColumnName {
+  std::optional<Name> table;
+  Name column;
+};
+
+enum class NodeKind : uint8_t {
+  // Literals, whose value is read from their place.
+  kNull,
+  kTrue,
+  kFalse,
+  kNumber,
+  kString,
+  kBytes,
+
+  kColumn,
+  kTimestamp,  // TIMESTAMP, and its string as the operand.
+  kSign,       // kNegate, or kAdd for a plus.
+  kArithmetic,
+  kComparison,
+  kLogic,  // kAnd or kOr.
+  kNot,
+  kIsNull,
+  kBetween,  // The value, the low bound and the high one.
+  kIn,       // The value, then the items.
+};
+
+struct Node {
+  NodeKind kind = NodeKind::kNull;
+  Opcode opcode = Opcode::kConstant;  // Which operator, where the kind has several.
+  uint32_t operands = 0;
+  uint32_t name = 0;  // Of a kColumn, in Expressions::names.
+  Place place;        // Operands included.
+};
+
+// Nodes [first, end) of a statement's Expressions.
+struct Expr {
+  uint32_t first = 0;
+  uint32_t end = 0;
+};
+
+// A statement's expressions in postfix order: a node's operands come just before it. So nothing
+// after the parser recurses, however deep a tree is.
+struct Expressions {
+  std::vector<Node> nodes;
+  std::vector<ColumnName> names;
+
+  Place PlaceOf(Expr expr) const { return nodes[expr.end - 1].place; }
+};
+
+struct TableReference {
+  Name name;
+  std::optional<Name> alias;
+};
+
+struct Select {
+  struct Star {
+    std::optional<Name> table;
+  };
+  struct Item {
+    std::variant<Star, Expr> value;
+    std::optional<Name> alias;
+    Place place;  // Of the value.
+  };
+
+  std::vector<Item> items;
+  TableReference from;
+  std::optional<Expr> where;
+};
+
+struct Insert {
+  struct Row {
+    uint32_t size = 0;
+    Place place;
+  };
+
+  bool upsert = false;
+  Name table;
+  std::vector<Name> columns;  // Empty if there is no list.
+  std::vector<Row> rows;
+  std::vector<Expr> values;  // Row after row.
+};
+
+// An UPDATE or, with no assignments, a DELETE.
+struct Mutation {
+  struct Assignment {
+    Name column;
+    Expr value;
+  };
+
+  TableReference table;
+  std::vector<Assignment> assignments;
+  std::optional<Expr> where;
+};
+
+struct Writes {
+  std::vector<std::variant<Insert, Mutation>> writes;
+  bool transaction = false;
+};
+
+struct CreateTable {
+  struct Definition {
+    Name name;
+    DataType type;
+    bool not_null = false;
+  };
+
+  Name name;
+  bool if_not_exists = false;
+  std::vector<Definition> columns;
+  std::vector<Name> key;  // Empty if none is declared.
+  std::vector<Name> partition_by;
+};
+
+struct DropTable {
+  Name name;
+  bool if_exists = false;
+};
+
+struct ShowTables {};
+
+struct Describe {
+  Name table;
+};
+
+using Statement = std::variant<Select, Writes, CreateTable, DropTable, ShowTables, Describe>;
+
+struct Ast {
+  Statement statement;
+  Expressions expressions;
+  Place keyword;  // The statement's first word.
+};
+
+}  // namespace livegrid::sql

@@ -1,0 +1,100 @@
+#include "common/query/sql/comparison_binder.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "common/data/value_text.h"
+
+namespace livegrid::sql {
+namespace {
+
+// Up to here a few vectorised equalities cost less than hashing each row's value.
+constexpr ptrdiff_t kMostEqualities = 4;
+
+std::string Mention(const Bound& bound) {
+  if (!bound.constant) return KindName(bound.type);
+  return fmt::format("the {} {}", KindName(bound.type), QuoteValue(bound.constant->value));
+}
+
+}  // namespace
+
+absl::StatusOr<Bound> ComparisonBinder::Compare(Opcode opcode, Bound a, Bound b) {
+  LG_RETURN_IF_ERROR(Adapt(a, b));
+  LG_RETURN_IF_ERROR(Adapt(b, a));
+  LG_RETURN_IF_ERROR(CheckComparable(a, b));
+  LG_ASSIGN_OR_RETURN(const Bound left, program_.Cast(a, ComparedType(a.type, b.type)));
+  LG_ASSIGN_OR_RETURN(const Bound right, program_.Cast(b, ComparedType(b.type, a.type)));
+  return program_.Apply(opcode, kBoolType, left, right, place_);
+}
+
+absl::StatusOr<Bound> ComparisonBinder::Between(const Bound& value, const Bound& low,
+                                                const Bound& high) {
+  LG_ASSIGN_OR_RETURN(const Bound above, Compare(Opcode::kGreaterEqual, value, low));
+  LG_ASSIGN_OR_RETURN(const Bound below, Compare(Opcode::kLessEqual, value, high));
+  return program_.Apply(Opcode::kAnd, kBoolType, above, below, place_);
+}
+
+absl::StatusOr<Bound> ComparisonBinder::In(const Bound& value, std::span<const Bound> items) {
+  const auto is_constant = [](const Bound& item) { return item.constant.has_value(); };
+  const bool use_set =
+      !value.constant && std::ranges::count_if(items, is_constant) > kMostEqualities;
+  std::optional<Bound> found;
+  if (use_set) {
+    LG_ASSIGN_OR_RETURN(found, InSet(value, items));
+  }
+  for (const Bound& item : items) {
+    if (use_set && item.constant) continue;
+    LG_ASSIGN_OR_RETURN(Bound equal, Compare(Opcode::kEqual, value, item));
+    if (found) {
+      LG_ASSIGN_OR_RETURN(equal, program_.Apply(Opcode::kOr, kBoolType, *found, equal, place_));
+    }
+    found = std::move(equal);
+  }
+  return found.value_or(Bound::OfLiteral(false, place_));
+}
+
+// Whether `value` is among the items that are constants.
+absl::StatusOr<Bound> ComparisonBinder::InSet(const Bound& value, std::span<const Bound> items) {
+  const DataType type = Widened(value.type);
+  std::vector<Value> members;
+  bool has_null = false;
+  for (Bound item : items) {
+    LG_RETURN_IF_ERROR(Adapt(item, value));
+    if (!item.constant) continue;
+    LG_RETURN_IF_ERROR(CheckComparable(value, item));
+    if (item.is_null()) {
+      has_null = true;
+    } else if (item.type == type) {  // No value of this type equals a constant that cannot take it.
+      members.push_back(std::move(item.constant->value));
+    }
+  }
+  LG_ASSIGN_OR_RETURN(Bound found,
+                      program_.In(value, std::make_shared<ValueSet>(type, members), place_));
+  if (!has_null) return found;
+  const Bound unknown{.type = kBoolType, .constant = Constant{}, .place = place_};
+  return program_.Apply(Opcode::kOr, kBoolType, found, unknown, place_);
+}
+
+absl::Status ComparisonBinder::Adapt(Bound& operand, const Bound& other) const {
+  if (!operand.constant || other.is_bare_null()) return absl::OkStatus();
+  if (operand.is_null() && !operand.is_bare_null() && !AreComparable(operand.type, other.type)) {
+    return absl::OkStatus();
+  }
+  // Between two constants, a DOUBLE keeps its type and the other number is read as one.
+  if (other.constant && operand.type == kDoubleType) return absl::OkStatus();
+  absl::StatusOr<std::optional<Value>> matched = MatchType(*operand.constant, other.type);
+  if (!matched.ok()) return source_.At(operand.place, matched.status());
+  if (std::optional<Value>& value = *matched; value) {
+    operand.constant = Constant{*std::move(value)};
+    operand.type = Widened(other.type);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ComparisonBinder::CheckComparable(const Bound& a, const Bound& b) const {
+  if (AreComparable(a.type, b.type)) return absl::OkStatus();
+  return source_.At(b.place, InvalidArgument("cannot compare {} with {}", Mention(a), Mention(b)));
+}
+
+}  // namespace livegrid::sql

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "common/base/status.h"
+#include "common/query/sql/program_builder.h"
+
+namespace livegrid::sql {
+
+// Binds the comparisons, BETWEEN and IN that stand at one place. Wherever it changes no answer, a
+// constant takes the type of what it is compared with, so that the query index can anchor on it.
+class ComparisonBinder {
+ public:
+  ComparisonBinder(Source source, ProgramBuilder& program, Place place)
+      : source_(source), program_(program), place_(place) {}
+
+  absl::StatusOr<Bound> Compare(Opcode opcode, Bound a, Bound b);
+  absl::StatusOr<Bound> Between(const Bound& value, const Bound& low, const Bound& high);
+  absl::StatusOr<Bound> In(const Bound& value, std::span<const Bound> items);
+
+ private:
+  absl::Status Adapt(Bound& operand, const Bound& other) const;
+  absl::Status CheckComparable(const Bound& a, const Bound& b) const;
+  absl::StatusOr<Bound> InSet(const Bound& value, std::span<const Bound> items);
+
+  Source source_;
+  ProgramBuilder& program_;
+  Place place_;
+};
+
+}  // namespace livegrid::sql

@@ -1,0 +1,18 @@
+// From parsed statements to plans.
+#pragma once
+
+#include "common/base/status.h"
+#include "common/query/plan.h"
+#include "common/query/sql/ast.h"
+#include "common/query/sql/scope.h"
+
+namespace livegrid::sql {
+
+absl::StatusOr<SelectPlan> Bind(const Context& context, const Select& select);
+absl::StatusOr<WritePlan> Bind(const Context& context, const Writes& writes);
+absl::StatusOr<CreateTablePlan> Bind(const Context& context, const CreateTable& create);
+absl::StatusOr<DropTablePlan> Bind(const Context& context, const DropTable& drop);
+absl::StatusOr<ShowTablesPlan> Bind(const Context& context, const ShowTables& show);
+absl::StatusOr<DescribePlan> Bind(const Context& context, const Describe& describe);
+
+}  // namespace livegrid::sql

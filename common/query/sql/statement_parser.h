@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/base/status.h"
+#include "common/query/sql/ast.h"
+#include "common/query/sql/source.h"
+
+namespace livegrid::sql {
+
+// All of the source as one statement, with or without a semicolon.
+absl::StatusOr<Ast> ParseStatement(Source source);
+
+}  // namespace livegrid::sql

@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <utility>
+
+#include "common/base/limits.h"
+#include "common/query/sql/statement_binder.h"
+
+namespace livegrid::sql {
+namespace {
+
+absl::Status AddColumn(Source source, const CreateTable::Definition& column, Schema& table) {
+  const Name& name = column.name;
+  if (const std::optional<ColumnIndex> taken = table.FindColumn(name.text)) {
+    return source.At(name.place,
+                     InvalidArgument("column \"{}\" already exists", Excerpt(name.text)),
+                     *taken == kVersionColumn ? "every table has it" : "");
+  }
+  if (table.columns.size() - kFirstUserColumn == limits::kColumns) {
+    return source.At(name.place,
+                     LimitExceeded("the table is over the limit of {} columns", limits::kColumns));
+  }
+  table.columns.push_back({name.text, column.type, column.not_null});
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<ColumnIndex>> ResolveKey(Source source, const Schema& table,
+                                                    const std::vector<Name>& names) {
+  std::vector<ColumnIndex> columns;
+  for (const Name& name : names) {
+    LG_ASSIGN_OR_RETURN(const ColumnIndex column, ResolveColumn(source, table, name));
+    if (column == kVersionColumn) {
+      return source.At(name.place, InvalidArgument("column \"_version\" cannot be in a key"));
+    }
+    if (std::ranges::find(columns, column) != columns.end()) {
+      return source.At(name.place,
+                       InvalidArgument("column \"{}\" is named twice", Excerpt(name.text)));
+    }
+    columns.push_back(column);
+  }
+  return columns;
+}
+
+}  // namespace
+
+absl::StatusOr<CreateTablePlan> Bind(const Context& context, const CreateTable& create) {
+  const Source source = context.source;
+  Schema table{.name = create.name.text};
+  for (const CreateTable::Definition& column : create.columns) {
+    LG_RETURN_IF_ERROR(AddColumn(source, column, table));
+  }
+  if (create.key.empty()) {
+    return source.At(
+        create.name.place, InvalidArgument("table \"{}\" needs a primary key", Excerpt(table.name)),
+        "write PRIMARY KEY after a column's type, or PRIMARY KEY (a, b) after the columns");
+  }
+  LG_ASSIGN_OR_RETURN(table.key, ResolveKey(source, table, create.key));
+  for (const ColumnIndex column : table.key) table.columns[column].not_null = true;
+
+  LG_ASSIGN_OR_RETURN(table.partition_by, ResolveKey(source, table, create.partition_by));
+  for (size_t i = 0; i < table.partition_by.size(); ++i) {
+    if (table.IsKey(table.partition_by[i])) continue;
+    const Name& name = create.partition_by[i];
+    return source.At(
+        name.place,
+        InvalidArgument("partition column \"{}\" is not in the primary key", Excerpt(name.text)));
+  }
+  if (table.partition_by.empty()) table.partition_by = table.key;
+  LG_RETURN_IF_ERROR(table.Validate());
+  return CreateTablePlan{std::move(table), create.if_not_exists};
+}
+
+absl::StatusOr<DropTablePlan> Bind(const Context& /*context*/, const DropTable& drop) {
+  return DropTablePlan{drop.name.text, drop.if_exists};
+}
+
+absl::StatusOr<ShowTablesPlan> Bind(const Context& /*context*/, const ShowTables& /*show*/) {
+  return ShowTablesPlan{};
+}
+
+absl::StatusOr<DescribePlan> Bind(const Context& context, const Describe& describe) {
+  LG_ASSIGN_OR_RETURN(SchemaPtr table, ResolveTable(context, describe.table));
+  return DescribePlan{std::move(table)};
+}
+
+}  // namespace livegrid::sql

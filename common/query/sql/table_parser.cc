@@ -1,0 +1,150 @@
+#include "common/query/sql/table_parser.h"
+
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "common/query/sql/near_miss.h"
+
+namespace livegrid::sql {
+namespace {
+
+struct TypeSpelling {
+  std::string_view name;
+  TypeKind kind;
+};
+
+constexpr auto kTypeSpellings = std::to_array<TypeSpelling>({
+    {"BOOL", TypeKind::kBool},           {"BOOLEAN", TypeKind::kBool},
+    {"INT64", TypeKind::kInt64},         {"INT", TypeKind::kInt64},
+    {"INTEGER", TypeKind::kInt64},       {"BIGINT", TypeKind::kInt64},
+    {"SMALLINT", TypeKind::kInt64},      {"TINYINT", TypeKind::kInt64},
+    {"DOUBLE", TypeKind::kDouble},       {"FLOAT", TypeKind::kDouble},
+    {"FLOAT64", TypeKind::kDouble},      {"REAL", TypeKind::kDouble},
+    {"DECIMAL", TypeKind::kDecimal},     {"NUMERIC", TypeKind::kDecimal},
+    {"STRING", TypeKind::kString},       {"TEXT", TypeKind::kString},
+    {"VARCHAR", TypeKind::kString},      {"CHAR", TypeKind::kString},
+    {"BYTES", TypeKind::kBytes},         {"BLOB", TypeKind::kBytes},
+    {"BYTEA", TypeKind::kBytes},         {"VARBINARY", TypeKind::kBytes},
+    {"TIMESTAMP", TypeKind::kTimestamp}, {"TIMESTAMPTZ", TypeKind::kTimestamp},
+    {"DATETIME", TypeKind::kTimestamp},
+});
+
+int64_t ParseWholeNumber(TokenStream& tokens) {
+  const Place text = tokens.next().text;
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end()) tokens.FailExpecting("a whole number");
+  tokens.Take();
+  return number;
+}
+
+DataType ParseDecimalDigits(TokenStream& tokens, Place start) {
+  if (!tokens.Accept("(")) {
+    tokens.Fail(start, InvalidArgument("a DECIMAL needs a precision and a scale"),
+                "DECIMAL(12,2) has 12 digits, 2 of them after the point");
+  }
+  const int64_t precision = ParseWholeNumber(tokens);
+  const int64_t scale = tokens.Accept(",") ? ParseWholeNumber(tokens) : 0;
+  tokens.Expect(")");
+  if (precision < 1 || precision > kMaxPrecision) {
+    tokens.Fail(tokens.Since(start),
+                InvalidArgument("a precision is from 1 to the limit of {} digits, not {}",
+                                kMaxPrecision, precision));
+  } else if (scale > precision) {
+    tokens.Fail(tokens.Since(start),
+                InvalidArgument("the scale {} is larger than the precision {}", scale, precision));
+  }
+  return DecimalType(static_cast<int>(precision), static_cast<int>(scale));
+}
+
+// Takes the words PRIMARY KEY, of which a table has one pair.
+bool AcceptPrimaryKey(TokenStream& tokens, const CreateTable& table) {
+  const Place start = tokens.next().text;
+  if (!tokens.AcceptPair("PRIMARY", "KEY")) return false;
+  if (!table.key.empty()) {
+    tokens.Fail(tokens.Since(start), InvalidArgument("the table already has a primary key"),
+                "a key of several columns is written PRIMARY KEY (a, b)");
+  }
+  return true;
+}
+
+void ParseColumn(TokenStream& tokens, CreateTable& table) {
+  CreateTable::Definition column{.name = tokens.ExpectName("a column name"),
+                                 .type = ParseType(tokens)};
+  while (true) {
+    if (AcceptPrimaryKey(tokens, table)) {
+      table.key = {column.name};
+    } else if (tokens.AcceptPair("NOT", "NULL")) {
+      column.not_null = true;
+    } else if (!tokens.Accept("NULL")) {
+      break;
+    }
+  }
+  tokens.RefuseUnsupported({"DEFAULT", "UNIQUE", "CHECK", "REFERENCES"});
+  table.columns.push_back(std::move(column));
+}
+
+}  // namespace
+
+DataType ParseType(TokenStream& tokens) {
+  const Token word = tokens.next();
+  if (word.kind != TokenKind::kWord) {
+    tokens.FailExpecting("a type");
+    return {};
+  }
+  NearMiss near_miss(word.text);
+  for (const auto& [name, kind] : kTypeSpellings) {
+    if (!tokens.Accept(name)) {
+      near_miss.Consider(name);
+      continue;
+    }
+    if (kind == TypeKind::kDecimal) return ParseDecimalDigits(tokens, word.text);
+    const DataType type{kind};
+    if (type == kDoubleType) tokens.Accept("PRECISION");
+    if (type.is_text() && tokens.Accept("(")) {
+      ParseWholeNumber(tokens);
+      tokens.Expect(")");
+    }
+    return type;
+  }
+  tokens.Fail(word.text,
+              InvalidArgument("there is no type \"{}\"; the types are BOOL, INT64, DOUBLE, "
+                              "DECIMAL(p,s), STRING, BYTES and TIMESTAMP",
+                              Excerpt(word.text)),
+              near_miss.Hint());
+  return {};
+}
+
+Name ParseTableName(TokenStream& tokens) {
+  Name name = tokens.ExpectName("a table name");
+  if (tokens.Accept(".")) {
+    tokens.ExpectName("a table name");
+    tokens.FailUnsupported(tokens.Since(name.place), "a table name with a dot");
+  }
+  return name;
+}
+
+CreateTable ParseCreateTable(TokenStream& tokens) {
+  CreateTable table;
+  table.if_not_exists = tokens.AcceptPair("IF", "NOT");
+  if (table.if_not_exists) tokens.Expect("EXISTS");
+  table.name = ParseTableName(tokens);
+  tokens.Expect("(");
+  do {
+    if (AcceptPrimaryKey(tokens, table)) {
+      table.key = tokens.ExpectColumnList();
+    } else {
+      ParseColumn(tokens, table);
+    }
+  } while (tokens.Accept(","));
+  if (!tokens.Accept(")")) tokens.FailExpecting("\",\" or \")\"", {"PRIMARY KEY", "NOT NULL"});
+  if (tokens.Accept("PARTITION")) {
+    tokens.Expect("BY");
+    table.partition_by = tokens.ExpectColumnList();
+  }
+  tokens.RefuseUnsupported({"VERSION BY", "TTL"});
+  return table;
+}
+
+}  // namespace livegrid::sql

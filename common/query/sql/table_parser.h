@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/data/type.h"
+#include "common/query/sql/ast.h"
+#include "common/query/sql/token_stream.h"
+
+namespace livegrid::sql {
+
+DataType ParseType(TokenStream& tokens);
+Name ParseTableName(TokenStream& tokens);
+// What follows the words CREATE TABLE.
+CreateTable ParseCreateTable(TokenStream& tokens);
+
+}  // namespace livegrid::sql

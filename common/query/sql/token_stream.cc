@@ -1,0 +1,160 @@
+#include "common/query/sql/token_stream.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <utility>
+
+#include "common/base/limits.h"
+#include "common/query/sql/near_miss.h"
+
+namespace livegrid::sql {
+namespace {
+
+constexpr auto kReservedWords = std::to_array<std::string_view>(
+    {"and",    "as",    "between", "case",   "distinct", "else", "false", "from", "group",
+     "having", "ilike", "in",      "is",     "join",     "like", "limit", "not",  "null",
+     "on",     "or",    "order",   "select", "then",     "true", "union", "when", "where"});
+
+// These may be names, but an alias without AS would hide the clause that they start.
+constexpr auto kClauseWords = std::to_array<std::string_view>(
+    {"commit", "cross", "except", "expect", "full", "inner", "intersect", "left", "natural",
+     "offset", "returning", "right", "set"});
+
+bool IsAmong(const Token& token, std::span<const std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return token.Is(word); });
+}
+
+std::string_view NameOfUnclosed(const Token& token) {
+  if (token.text.starts_with('/')) return "comment";
+  return token.text.starts_with('"') ? "quoted name" : "string";
+}
+
+}  // namespace
+
+TokenStream::TokenStream(Source source)
+    : source_(source), lexer_(source.text()), next_(lexer_.Next()), last_(next_.text) {}
+
+Token TokenStream::Ahead(int tokens) const {
+  Lexer lexer = lexer_;
+  Token token = next_;
+  for (int i = 0; i < tokens && token.kind != TokenKind::kEnd; ++i) token = lexer.Next();
+  return token;
+}
+
+Place TokenStream::Since(Place first) const { return status_.ok() ? Between(first, last_) : first; }
+
+Token TokenStream::Take() {
+  if (next_.kind == TokenKind::kEnd) return next_;
+  last_ = next_.text;
+  return std::exchange(next_, lexer_.Next());
+}
+
+bool TokenStream::Accept(std::string_view spelling) {
+  if (!next_.Is(spelling)) return false;
+  Take();
+  return true;
+}
+
+void TokenStream::Expect(std::string_view spelling) {
+  if (Accept(spelling)) return;
+  const bool is_keyword = spelling.size() > 1;
+  FailExpecting(is_keyword ? std::string(spelling) : fmt::format("\"{}\"", spelling), {spelling});
+}
+
+bool TokenStream::AcceptPair(std::string_view first, std::string_view second) {
+  return next_.Is(first) && Ahead(1).Is(second) && Accept(first) && Accept(second);
+}
+
+bool TokenStream::AtName() const {
+  return next_.kind == TokenKind::kQuotedName ||
+         (next_.kind == TokenKind::kWord && !IsAmong(next_, kReservedWords));
+}
+
+Name TokenStream::ExpectName(std::string_view what) {
+  if (!AtName()) {
+    FailExpecting(what);
+    return {.place = next_.text};
+  }
+  const Token token = Take();
+  const bool quoted = token.kind == TokenKind::kQuotedName;
+  Name name{quoted ? Unquote(token.text) : std::string(token.text), token.text};
+  if (name.text.empty()) {
+    Fail(name.place, InvalidArgument("a name cannot be empty"), "an empty string is written ''");
+  } else if (name.text.size() > limits::kNameBytes) {
+    Fail(name.place, LimitExceeded("a name of {} bytes is over the limit of {} bytes",
+                                   name.text.size(), limits::kNameBytes));
+  }
+  return name;
+}
+
+std::vector<Name> TokenStream::ExpectColumnList() {
+  std::vector<Name> names;
+  Expect("(");
+  do {
+    names.push_back(ExpectName("a column name"));
+  } while (Accept(","));
+  Expect(")");
+  return names;
+}
+
+std::optional<Name> TokenStream::AcceptAlias() {
+  if (Accept("AS")) return ExpectName("an alias");
+  if (!AtName() || IsAmong(next_, kClauseWords)) return std::nullopt;
+  // No alias is followed by an operand, so this word is more likely a mistyped FROM or WHERE.
+  const Token after = Ahead(1);
+  const bool operand_follows =
+      after.kind == TokenKind::kWord
+          ? !IsAmong(after, kReservedWords) && !IsAmong(after, kClauseWords)
+          : after.kind != TokenKind::kSymbol && after.kind != TokenKind::kEnd;
+  if (operand_follows) {
+    NearMiss keyword(next_.text);
+    keyword.Consider("FROM");
+    keyword.Consider("WHERE");
+    if (!keyword.Hint().empty()) return std::nullopt;
+  }
+  return ExpectName("an alias");
+}
+
+void TokenStream::Fail(Place place, const absl::Status& error, std::string_view hint) {
+  if (status_.ok()) status_ = source_.At(place, error, hint);
+  next_.kind = TokenKind::kEnd;
+}
+
+void TokenStream::FailExpecting(std::string_view what,
+                                std::initializer_list<std::string_view> keywords) {
+  if (next_.kind == TokenKind::kEnd) {
+    Fail(next_.text, InvalidArgument("expected {}, but the statement ends", what));
+    return;
+  }
+  if (next_.kind == TokenKind::kUnclosed) {
+    Fail(next_.text, InvalidArgument("this {} is never closed", NameOfUnclosed(next_)));
+    return;
+  }
+  NearMiss keyword(next_.text);
+  for (const std::string_view candidate : keywords) keyword.Consider(candidate);
+  std::string hint = keyword.Hint();
+  if (keywords.size() == 0 && IsAmong(next_, kReservedWords)) {
+    hint = "this word is reserved; as a name it needs double quotes";
+  }
+  Fail(next_.text, InvalidArgument("expected {}, but found \"{}\"", what, Excerpt(next_.text)),
+       hint);
+}
+
+void TokenStream::RefuseUnsupported(std::initializer_list<std::string_view> features) {
+  for (const std::string_view feature : features) {
+    const size_t blank = feature.find(' ');
+    if (!next_.Is(feature.substr(0, blank))) continue;
+    if (blank == std::string_view::npos) {
+      FailUnsupported(next_.text, feature);
+    } else if (const Token second = Ahead(1); second.Is(feature.substr(blank + 1))) {
+      FailUnsupported(Between(next_.text, second.text), feature);
+    }
+  }
+}
+
+void TokenStream::FailUnsupported(Place place, std::string_view feature) {
+  Fail(place, Unimplemented("{} is not supported yet", feature));
+}
+
+}  // namespace livegrid::sql
