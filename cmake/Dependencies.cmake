@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(absl CONFIG REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)

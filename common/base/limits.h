@@ -38,6 +38,16 @@ inline constexpr size_t kStatementBytes = 256 * kMiB;     // Rows one UPDATE cha
 inline constexpr size_t kWaitingWriteBytes = 256 * kMiB;  // On a node, not yet admitted.
 inline constexpr size_t kUncommittedBytes = 16 * kMiB;    // On a node; admission pauses above it.
 
+// The journal.
+inline constexpr size_t kJournalSegmentBytes = 16 * kMiB;
+inline constexpr auto kJournalSegmentSpan = std::chrono::minutes(5);
+
+// HTTP.
+inline constexpr size_t kHttpHeaderBytes = 16 * kKiB;
+inline constexpr size_t kHttpBodyBytes = 64 * kKiB;
+inline constexpr size_t kHttpConnections = 256;
+inline constexpr auto kHttpTimeout = std::chrono::seconds(30);
+
 // Retries.
 inline constexpr auto kRetryHorizon = std::chrono::minutes(10);
 inline constexpr size_t kReceiptsPerWriter = 1024;

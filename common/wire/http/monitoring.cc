@@ -1,0 +1,56 @@
+#include "common/wire/http/monitoring.h"
+
+#include <unistd.h>
+
+#include <cstdint>
+#include <ctime>
+#include <fstream>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace livegrid {
+namespace {
+
+template <typename Number>
+std::string Metric(std::string_view name, std::string_view help, Number value) {
+  return fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n{0} {3}\n", name, help,
+                     name.ends_with("_total") ? "counter" : "gauge", value);
+}
+
+uint64_t ResidentBytes() {
+  uint64_t mapped_pages = 0;
+  uint64_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+}
+
+HttpResponse Metrics(const Counters& counters) {
+  std::string text;
+  for (const CounterInfo& info : kCounterList) {
+    text += Metric(fmt::format("livegrid_{}", info.name), info.help, counters.Get(info.counter));
+  }
+  text += Metric("process_cpu_seconds_total", "User and system CPU time.",
+                 static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+  text += Metric("process_resident_memory_bytes", "Resident memory.", ResidentBytes());
+  return {.body = std::move(text), .content_type = "text/plain; version=0.0.4; charset=utf-8"};
+}
+
+}  // namespace
+
+HttpHandler MonitoringRoutes(const Counters& counters, std::function<absl::Status()> ready) {
+  return [&counters, ready = std::move(ready)](const HttpRequest& request) -> HttpResponse {
+    if (request.path != "/healthz" && request.path != "/readyz" && request.path != "/metrics") {
+      return {.status = 404, .body = "not found; try /healthz, /readyz or /metrics\n"};
+    }
+    if (request.method != "GET" && request.method != "HEAD") {
+      return {.status = 405, .body = "use GET or HEAD\n", .headers = {{"Allow", "GET, HEAD"}}};
+    }
+    if (request.path == "/metrics") return Metrics(counters);
+    const absl::Status status = request.path == "/readyz" ? ready() : absl::OkStatus();
+    if (status.ok()) return {.body = "ok\n"};
+    return {.status = 503, .body = fmt::format("not ready: {}\n", Message(status))};
+  };
+}
+
+}  // namespace livegrid

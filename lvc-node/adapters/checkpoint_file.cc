@@ -1,0 +1,144 @@
+#include "lvc-node/adapters/checkpoint_file.h"
+
+#include <fcntl.h>
+#include <xxhash.h>
+
+#include <array>
+#include <cstddef>
+#include <limits>
+#include <string>
+#include <string_view>
+
+#include "common/base/bytes.h"
+
+namespace livegrid::node {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uint16_t kFormatVersion = 1;
+constexpr std::array kMagic = {'L', 'G', 'C', 'H', 'K', 'P', 'N', 'T'};
+constexpr uint64_t kEndMarker = std::numeric_limits<uint64_t>::max();
+
+struct FileHeader {
+  std::array<char, 8> magic = kMagic;
+  uint16_t version = kFormatVersion;
+  PartitionId partition{};
+  uint32_t reserved = 0;
+  Sequence sequence{};
+  uint64_t checksum = 0;  // Of the fields above.
+};
+static_assert(sizeof(FileHeader) == 32);
+
+struct PieceHeader {
+  uint64_t size = 0;      // Or kEndMarker.
+  uint64_t checksum = 0;  // In the end marker, the number of pieces.
+};
+
+uint64_t Checksum(const FileHeader& header) {
+  return XXH3_64bits(&header, offsetof(FileHeader, checksum));
+}
+
+// The seed ties a piece to its place.
+uint64_t Checksum(std::string_view piece, uint64_t index) {
+  return XXH3_64bits_withSeed(piece.data(), piece.size(), index);
+}
+
+template <Plain T>
+std::string_view BytesOf(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+template <Plain T>
+absl::StatusOr<T> ReadAt(const File& file, uint64_t offset) {
+  LG_ASSIGN_OR_RETURN(const std::string bytes, file.Read(offset, sizeof(T)));
+  return ByteReader(bytes).Get<T>();
+}
+
+fs::path PathOf(const fs::path& directory, PartitionId partition) {
+  return directory / fmt::format("{:04}.checkpoint", Raw(partition));
+}
+
+absl::Status Damaged(const File& file, std::string_view cause) {
+  return DataLoss("\"{}\" is damaged: {}", Excerpt(file.path().native()), cause);
+}
+
+absl::StatusOr<Sequence> ReadHeader(const File& file, PartitionId partition) {
+  LG_ASSIGN_OR_RETURN(const FileHeader header, ReadAt<FileHeader>(file, 0));
+  if (header.magic != kMagic || header.checksum != Checksum(header)) {
+    return Damaged(file, "its header fails its checksum");
+  }
+  if (header.version != kFormatVersion) {
+    return FailedPrecondition("\"{}\" has format version {}; this program reads version {}",
+                              Excerpt(file.path().native()), header.version, kFormatVersion);
+  }
+  if (header.partition != partition) {
+    return Damaged(file, fmt::format("it holds partition {}", Raw(header.partition)));
+  }
+  return header.sequence;
+}
+
+absl::Status ReadPieces(const File& file, absl::FunctionRef<absl::Status(const Buffer&)> visit) {
+  LG_ASSIGN_OR_RETURN(const uint64_t end, file.Size());
+  for (uint64_t offset = sizeof(FileHeader), index = 0;; ++index) {
+    LG_ASSIGN_OR_RETURN(const PieceHeader header, ReadAt<PieceHeader>(file, offset));
+    offset += sizeof header;
+    if (header.size == kEndMarker) {
+      if (header.checksum == index && offset == end) return absl::OkStatus();
+      return Damaged(file, "its end marker is wrong");
+    }
+    if (header.size > end - offset) return Damaged(file, "it is cut short");
+    LG_ASSIGN_OR_RETURN(std::string piece, file.Read(offset, header.size));
+    if (header.checksum != Checksum(piece, index)) {
+      return Damaged(file, fmt::format("the piece at byte {} fails its checksum", offset));
+    }
+    offset += header.size;
+    LG_RETURN_IF_ERROR(visit(Buffer(std::move(piece))));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<CheckpointFileWriter> CheckpointFileWriter::Start(const fs::path& directory,
+                                                                 PartitionId partition,
+                                                                 Sequence sequence,
+                                                                 uint64_t attempt) {
+  const fs::path target = PathOf(directory, partition);
+  fs::path temporary =
+      fmt::format("{}.{}{}", target.native(), attempt, AtomicFile::kTemporaryExtension);
+  LG_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(target, std::move(temporary)));
+  FileHeader header{.partition = partition, .sequence = sequence};
+  header.checksum = Checksum(header);
+  LG_RETURN_IF_ERROR(file.Append(BytesOf(header)));
+  return CheckpointFileWriter(std::move(file));
+}
+
+absl::Status CheckpointFileWriter::Add(const Buffer& piece) {
+  const PieceHeader header{.size = piece.size(), .checksum = Checksum(piece.view(), pieces_++)};
+  LG_RETURN_IF_ERROR(file_.Append(BytesOf(header)));
+  return file_.Append(piece.view());
+}
+
+absl::Status CheckpointFileWriter::Commit() {
+  LG_RETURN_IF_ERROR(file_.Append(BytesOf(PieceHeader{.size = kEndMarker, .checksum = pieces_})));
+  return file_.Commit();
+}
+
+absl::StatusOr<Sequence> ReadCheckpointSequence(const fs::path& directory, PartitionId partition) {
+  const absl::StatusOr<File> file = File::Open(PathOf(directory, partition), O_RDONLY);
+  if (absl::IsNotFound(file.status())) return Sequence{};
+  LG_RETURN_IF_ERROR(file.status());
+  return ReadHeader(*file, partition);
+}
+
+absl::StatusOr<Sequence> ReadCheckpoint(const fs::path& directory, PartitionId partition,
+                                        absl::FunctionRef<absl::Status(const Buffer&)> visit) {
+  const absl::StatusOr<File> file = File::Open(PathOf(directory, partition), O_RDONLY);
+  if (absl::IsNotFound(file.status())) return Sequence{};
+  LG_RETURN_IF_ERROR(file.status());
+  LG_ASSIGN_OR_RETURN(const Sequence sequence, ReadHeader(*file, partition));
+  LG_RETURN_IF_ERROR(ReadPieces(*file, visit));
+  return sequence;
+}
+
+}  // namespace livegrid::node
