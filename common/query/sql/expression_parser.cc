@@ -47,7 +47,6 @@ std::optional<NodeKind> LiteralKind(const Token& token) {
 }
 
 // A Pratt parser. It recurses only where the text nests, and no deeper than the limit.
-// NOLINTBEGIN(misc-no-recursion)
 class ExpressionParser {
  public:
   ExpressionParser(TokenStream& tokens, Expressions& out) : tokens_(tokens), out_(out) {}
@@ -195,7 +194,6 @@ class ExpressionParser {
   Expressions& out_;
   size_t depth_ = 0;
 };
-// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

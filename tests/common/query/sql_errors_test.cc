@@ -1,0 +1,272 @@
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "common/base/limits.h"
+#include "common/base/utf8.h"
+#include "tests/common/query/sql_fixture.h"
+
+namespace livegrid::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+std::string Repeat(std::string_view text, size_t times) {
+  std::string repeated;
+  for (size_t i = 0; i < times; ++i) repeated += text;
+  return repeated;
+}
+
+class SqlErrors : public SqlTest {
+ protected:
+  // A statement with braces round the place of its fault, and a part of the error.
+  using Cases = std::vector<std::pair<std::string, std::string>>;
+
+  void ExpectErrors(absl::StatusCode code, const Cases& cases) const {
+    for (auto [statement, cause] : cases) {
+      const size_t start = statement.find('{');
+      const size_t size = statement.find('}') - start - 1;
+      statement.erase(start, 1).erase(start + size, 1);
+      const std::string underlined =
+          fmt::format("(at column {})\n  {}\n  {}{}", start + 1, statement, std::string(start, ' '),
+                      std::string(std::max<size_t>(size, 1), '^'));
+      EXPECT_THAT(Error(statement),
+                  AllOf(HasSubstr(cause), HasSubstr(underlined), Not(HasSubstr(underlined + "^"))));
+      EXPECT_EQ(Compile(statement, catalogue()).status().code(), code) << statement;
+    }
+  }
+};
+
+TEST_F(SqlErrors, ShowTheLineThePlaceAndTheNearMiss) {
+  EXPECT_EQ(Error("select volme from orders"),
+            "table \"Orders\" has no column \"volme\" (at column 8)\n"
+            "  select volme from orders\n"
+            "         ^^^^^ did you mean \"Volume\"?");
+  EXPECT_EQ(Error("select *\r\nfrom t\r\nwhere\ts = 'é\x1b' and nothing\r\n"),
+            "table \"t\" has no column \"nothing\" (at line 3, column 20)\n"
+            "  where s = 'é?' and nothing \n"
+            "                     ^^^^^^^");
+  EXPECT_EQ(ErrorOf(NoSuchTable("ordres", catalogue())),
+            R"(table "ordres" does not exist; did you mean "Orders"?)");
+  EXPECT_EQ(ErrorOf(NoSuchColumn("price", *catalogue().Find("orders"))),
+            R"(table "Orders" has no column "price")");
+  EXPECT_THAT(ErrorOf(CompileQuery("delete from t", catalogue())),
+              HasSubstr("expected SELECT or SUBSCRIBE"));
+}
+
+TEST_F(SqlErrors, QuoteOnlyTheTextNearThePlace) {
+  const std::string padding = Repeat("i = 1 or ", 500);
+  const std::string error = Error("select * from t where " + padding + "nope or " + padding + "b");
+  EXPECT_THAT(error, HasSubstr("(at column 4523)\n  ..."));
+  const size_t line = error.find('\n') + 1;
+  const size_t carets = error.rfind('\n') + 1;
+  EXPECT_LE(carets - line, limits::kQuotedCharacters);
+  EXPECT_EQ(error.find("nope", line) - line, error.find('^') - carets);
+  EXPECT_THAT(Error("select * from t where i = '" + std::string(5000, 'a') + "'"),
+              Not(HasSubstr(std::string(limits::kQuotedCharacters, 'a'))));
+}
+
+TEST_F(SqlErrors, OfSyntax) {
+  ExpectErrors(absl::StatusCode::kInvalidArgument,
+               {
+                   {"{}", "expected a statement"},
+                   {"{selcet} * from t", "did you mean \"SELECT\"?"},
+                   {"select id {form} t", "did you mean \"FROM\"?"},
+                   {"select * from t {wher} i = 1", "did you mean \"WHERE\"?"},
+                   {"select * from t where{}", "expected an expression, but the statement ends"},
+                   {"select (i + 1 {from} t", "expected \")\""},
+                   {"select {order} from t", "reserved"},
+                   {"select * from t where i in (1, 2{]}", "expected \")\""},
+                   {"select * from t where i not {=} 1", "expected IN or BETWEEN"},
+                   {"select * from t where i is {1}", "expected NULL"},
+                   {"select * from t where s = {'open}", "string is never closed"},
+                   {"select * from t {/* open}", "comment is never closed"},
+                   {"select {0x1f} from t", "found \"0x1f\""},
+                   {"select {?} from t", "found \"?\""},
+                   {"select {\"\"} from t", "empty"},
+                   {"select {x'abc'} from t", "hexadecimal"},
+                   {"select * from t; {select} * from t", "one statement"},
+                   {"{commit}", "no BEGIN"},
+                   {"{begin}; delete from t;", "no COMMIT"},
+                   {"begin; delete from t; {rollback}", "nothing was written"},
+                   {"begin; {select} * from t; commit", "in a transaction"},
+                   {"begin; {drop} table t; commit", "in a transaction"},
+                   {"begin; delete from t {commit}", "expected \";\""},
+               });
+  EXPECT_THAT(Error("select '\xff' from t"), HasSubstr(R"(\xff is not UTF-8 (at column 9))"));
+}
+
+TEST_F(SqlErrors, OfNames) {
+  ExpectErrors(absl::StatusCode::kNotFound,
+               {
+                   {"select * from {ordrs}", "did you mean \"Orders\"?"},
+                   {"describe {absent}", "table \"absent\" does not exist"},
+                   {"select {orders}.id from orders o", "did you mean \"o\"?"},
+                   {"select {x}.* from t", "no table named \"x\""},
+                   {"select * from t where s = {\"BMW\"}", "single quotes"},
+                   {"update t set {nope} = 1", "no column \"nope\""},
+                   {"create table u (a int, primary key ({b}))", "no column \"b\""},
+               });
+}
+
+TEST_F(SqlErrors, OfTypes) {
+  ExpectErrors(absl::StatusCode::kInvalidArgument,
+               {
+                   {"select * from t where i = {'5'}", "cannot compare INT64 with the STRING '5'"},
+                   {"select * from t where s = {y}", "cannot compare STRING with BYTES"},
+                   {"select * from t where b = {1}", "cannot compare BOOL"},
+                   {"select * from t where s = {null + 1}", "cannot compare STRING"},
+                   {"select * from t where i in (1, 2, 3, 4, {'a'})", "cannot compare INT64"},
+                   {"select * from t where ts > {'yesterday'}", "not a valid TIMESTAMP"},
+                   {"select * from t where {i + 1}", "WHERE needs a condition"},
+                   {"select * from t where b and {s}", "AND needs a condition"},
+                   {"select not {i} from t", "NOT needs a condition"},
+                   {"select 1 + {s} from t", "needs a number, not STRING"},
+                   {"select -{ts} from t", "needs a number, not TIMESTAMP"},
+               });
+}
+
+TEST_F(SqlErrors, OfWrites) {
+  ExpectErrors(
+      absl::StatusCode::kInvalidArgument,
+      {
+          {"insert into orders values {('a', 1)}", "expected 3 values"},
+          {"insert into orders values ('a', {null}, 1)", "\"id\" cannot be NULL"},
+          {"insert into orders values ('a', 1, {1 + null})", "\"Volume\" cannot be NULL"},
+          {"insert into orders values ({ALV}, 1, 1)", "single quotes"},
+          {"insert into orders ({symbol, id}) values ('a', 1)", "missing, and cannot be NULL"},
+          {"upsert into orders ({id}) values (1)", "key column \"Symbol\" is missing"},
+          {"insert into t (id, {ID}) values (1, 1)", "named twice"},
+          {"insert into t (id, {_version}) values (1, 1)", "cannot be written"},
+          {"insert into t (id) values ({'1'})", "column \"id\": '1' is of type STRING"},
+          {"insert into t (id, d) values (1, {1.005})", "column \"d\": 1.005 has more decimal"},
+          {"update t set d = {0.1" + std::string(40, '0') + "1}", "more decimal places"},
+          {"update t set d = {- 1.005}", "more decimal places"},
+          {"update t set {id} = 1", "key column"},
+          {"update t set i = 1, {i} = 2", "named twice"},
+          {"update t set s = {i}", "of type INT64, not STRING"},
+          {"update orders set volume = {null}", "cannot be NULL"},
+      });
+  EXPECT_TRUE(IsOk(Compile("upsert into orders (symbol, id) values ('a', 1)", catalogue())));
+}
+
+TEST_F(SqlErrors, OfRange) {
+  ExpectErrors(
+      absl::StatusCode::kOutOfRange,
+      {
+          {"insert into t (id) values ({9223372036854775808})", "overflow"},
+          {"insert into t (id) values (1 + {1 / 0})", "division by zero"},
+          {"insert into t (id, d) values (1, {100000 * 100000})", "column \"d\": overflow"},
+          {"select {1e999} from t", "overflow"},
+          {"select {d * 0." + std::string(37, '1') + "} from t", "limit of 38"},
+      });
+}
+
+TEST_F(SqlErrors, OfTableDefinitions) {
+  ExpectErrors(
+      absl::StatusCode::kInvalidArgument,
+      {
+          {"create table {u} (a int)", "needs a primary key"},
+          {"create table u (a int primary key, b int {primary key})", "already has"},
+          {"create table u (a int primary key, {A} text)", "already exists"},
+          {"create table u ({_version} int primary key)", "already exists"},
+          {"create table u (a int, primary key (a, {a}))", "named twice"},
+          {"create table u (a int primary key, b int) partition by ({b})", "partition column"},
+          {"create table u (a {strng})", "did you mean \"STRING\"?"},
+          {"create table u (a {decimal})", "needs a precision"},
+          {"create table u (a {decimal(39,2)})", "limit of 38"},
+          {"create table u (a {decimal(2,3)})", "larger than the precision"},
+          {"create table u (a decimal({1.5}))", "a whole number"},
+      });
+}
+
+TEST_F(SqlErrors, SayWhatIsNotSupportedYet) {
+  Cases cases;
+  for (const char* statement : {"select * from t {order by} i",
+                                "select * from t where b {limit} 1",
+                                "select i from t {group by} i",
+                                "select {count}(*) from t",
+                                "select {distinct} i from t",
+                                "select * from t where s {like} 'a%'",
+                                "select * from t where s {not ilike} 'a%'",
+                                "select * from t where s {~} 'a'",
+                                "select {case} when b then 1 end from t",
+                                "select {cast}(i as text) from t",
+                                "select s {||} s from t",
+                                "select ts - {interval} '1h' from t",
+                                "select * from t where i = {$1}",
+                                "select * from t where i in ({select} 1)",
+                                "select * from t {left join} t on b",
+                                "select * from {sys.tables}",
+                                "create table u (a int primary key) {ttl} '5m'",
+                                "create table u (a int primary key) {version by} (a)",
+                                "{alter} table t add column c int",
+                                "{explain} select * from t",
+                                "delete from t {expect} 1",
+                                "{create view} v as select * from t",
+                                "{drop view} v",
+                                "{kill} 1"}) {
+    cases.emplace_back(statement, "is not supported yet");
+  }
+  ExpectErrors(absl::StatusCode::kUnimplemented, cases);
+}
+
+TEST_F(SqlErrors, LimitsAllowTheirValueAndNameIt) {
+  struct Limit {
+    size_t value;
+    std::string (*statement)(size_t);
+  };
+  const std::vector<Limit> cases = {
+      {limits::kSqlBytes, [](size_t n) { return "show tables" + std::string(n - 11, ' '); }},
+      {limits::kNameBytes, [](size_t n) { return "drop table " + std::string(n, 'a'); }},
+      {limits::kExpressionDepth,
+       [](size_t n) { return "select " + Repeat("(", n) + "1" + Repeat(")", n) + " from t"; }},
+      {limits::kExpressionDepth,
+       [](size_t n) { return "select " + Repeat("not ", n) + "b from t"; }},
+      {limits::kExpressionDepth, [](size_t n) { return "select " + Repeat("- ", n) + "i from t"; }},
+      {limits::kExpressionTerms,
+       [](size_t n) { return "select b" + Repeat(" or b", n - 1) + " from t"; }},
+      {limits::kExpressionTerms, [](size_t n) { return "select 1" + Repeat("+1", n) + " from t"; }},
+      {limits::kInListValues,
+       [](size_t n) { return "select i in (0" + Repeat(",1", n - 1) + ") from t"; }},
+      {limits::kColumns, [](size_t n) { return "select i" + Repeat(",i", n - 1) + " from t"; }},
+      {limits::kColumns,
+       [](size_t n) {
+         std::string statement = "create table u (id int primary key";
+         for (size_t i = 1; i < n; ++i) statement += fmt::format(", c{} int", i);
+         return statement + ")";
+       }},
+  };
+  for (const auto& [value, statement] : cases) {
+    EXPECT_TRUE(IsOk(Compile(statement(value), catalogue())));
+    EXPECT_THAT(Error(statement(value + 1)), HasSubstr(fmt::format("limit of {}", value)));
+  }
+  EXPECT_THAT(Error("select " + Repeat("(", 1'000'000)), HasSubstr("limit"));
+  EXPECT_THAT(Error("select i" + Repeat("+i", 500'000) + " from t"), HasSubstr("limit"));
+}
+
+TEST_F(SqlErrors, MangledStatementsGetAPlanOrAPlace) {
+  const std::vector<std::string> statements = {
+      "select t.*, -d * 1.5 as \"x\" from t where s not in ['é', null] or f between 1e3 and i % 2",
+      "begin; upsert into t (id, y, ts) values (1, x'ab', timestamp '2024-01-31'); /* c */ commit",
+      "update t set d = d / 3, b = not b is null where (i, f) = (1, 2) -- c",
+      "create table u (a decimal(9,2) not null, b varchar(3), primary key (a, b)) partition by "
+      "(a)"};
+  std::mt19937 random(1);
+  for (int i = 0; i < 20'000; ++i) {
+    std::string text = statements[random() % statements.size()];
+    const std::string& donor = statements[random() % statements.size()];
+    const size_t at = random() % text.size();
+    const size_t removed = random() % 12;
+    const size_t from = random() % donor.size();
+    text.replace(at, removed, donor, from, random() % 12);
+    const absl::Status status = Compile(text, catalogue()).status();
+    if (status.ok()) continue;
+    ASSERT_THAT(ErrorOf(status), HasSubstr("(at column ")) << text;
+    ASSERT_TRUE(IsUtf8(Message(status))) << text;
+  }
+}
+
+}  // namespace
+}  // namespace livegrid::test
