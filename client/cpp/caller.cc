@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/base/limits.h"
 #include "common/query/sql.h"
 
 namespace livegrid::client {
@@ -42,6 +43,13 @@ void Caller::Repeat(Call call, Callback<Result> done, Backoff backoff) {
 }
 
 void Caller::Sql(std::string statements, Callback<SqlResponse> done) {
+  if (statements.size() > limits::kSqlBytes) {
+    executor_.Post(lifetime_.Guard([size = statements.size(), done = std::move(done)]() mutable {
+      done({.error = LimitExceeded("the script has {} bytes, over the limit of {}", size,
+                                   limits::kSqlBytes)});
+    }));
+    return;
+  }
   scripts_.push_back({std::move(statements), std::move(done)});
   if (scripts_.size() == 1) RunFirstScript();
 }

@@ -4,6 +4,8 @@
 #include <utility>
 #include <variant>
 
+#include "common/base/limits.h"
+
 namespace livegrid::client {
 
 Session::Session(Executor& executor, GatewayApi& gateway, Task on_frame_end)
@@ -16,6 +18,13 @@ SubscriptionId Session::Subscribe(std::string query, Subscriber& subscriber,
                                   SubscribeOptions options) {
   last_id_ = Next(last_id_);
   while (routes_.contains(last_id_)) last_id_ = Next(last_id_);  // Ids wrap around.
+  if (query.size() > limits::kSqlBytes) {
+    // Sent on, it could be too large for a message, and that would end the whole session.
+    Refuse(last_id_, subscriber,
+           LimitExceeded("the query has {} bytes, over the limit of {}", query.size(),
+                         limits::kSqlBytes));
+    return last_id_;
+  }
   SubscribeCommand command{.id = last_id_,
                            .query = std::move(query),
                            .every_change = options.every_change,
@@ -24,6 +33,14 @@ SubscriptionId Session::Subscribe(std::string query, Subscriber& subscriber,
   requests_[last_id_] = {.command = command};
   Send(std::move(command));
   return last_id_;
+}
+
+void Session::Refuse(SubscriptionId id, Subscriber& subscriber, absl::Status reason) {
+  routes_[id] = {.subscriber = &subscriber};
+  executor_.Post(lifetime_.Guard([this, id, reason = std::move(reason)] {
+    Fail(id, reason);
+    EndFrame();
+  }));
 }
 
 void Session::Cancel(SubscriptionId id) {

@@ -43,7 +43,7 @@ class Session {
   void Barrier(Callback<absl::Status> done);
 
   // Subscriptions that have not ended.
-  size_t size() const { return requests_.size(); }
+  size_t size() const { return routes_.size(); }
 
  private:
   // What each row needs, apart from the rest so that the table of them stays small.
@@ -57,6 +57,7 @@ class Session {
     bool stale = false;
   };
 
+  void Refuse(SubscriptionId id, Subscriber& subscriber, absl::Status reason);
   void Send(SessionCommand command);
   void Connect();
   void Receive();
@@ -79,7 +80,7 @@ class Session {
   Task on_frame_end_;
 
   absl::flat_hash_map<SubscriptionId, Route> routes_;
-  absl::btree_map<SubscriptionId, Request> requests_;  // Has the same keys as `routes_`.
+  absl::btree_map<SubscriptionId, Request> requests_;  // What to ask of each new stream.
   absl::btree_map<uint32_t, Callback<absl::Status>> barriers_;
   SubscriptionId last_id_{};
   uint32_t last_barrier_ = 0;
@@ -91,6 +92,7 @@ class Session {
   std::vector<std::shared_ptr<const ResultLayout>> retired_;
   Backoff backoff_;
   Trigger connect_;
+  Lifetime lifetime_;
 };
 
 }  // namespace livegrid::client

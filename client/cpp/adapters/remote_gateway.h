@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/api/gateway_api.h"
+#include "common/wire/direct/address.h"
+#include "common/wire/grpc_loop.h"
+
+namespace livegrid::client {
+
+class ServerLinks;
+
+// A GatewayApi on the far side of gRPC's fast door. It never repeats a call: a broken connection is
+// kUnavailable, and the next call makes a new one, to the next server in the list.
+class RemoteGateway final : public GatewayApi {
+ public:
+  RemoteGateway(GrpcLoop& loop, std::vector<Address> servers);
+  // Cancels the calls in progress and drops their callbacks.
+  ~RemoteGateway() override;
+
+  // Tries all servers at once, and keeps the connection of the first that answers.
+  void Connect(Duration timeout, Callback<absl::Status> done);
+
+  std::unique_ptr<SessionStream> OpenSession() override;
+  std::unique_ptr<WriteStream> OpenWriteStream() override;
+  void RunSql(SqlRequest request, Callback<SqlResponse> done) override;
+  void Describe(std::string table, Callback<absl::StatusOr<SchemaPtr>> done) override;
+  void GetStatus(Callback<absl::StatusOr<GridStatus>> done) override;
+
+ private:
+  std::shared_ptr<ServerLinks> links_;  // Shared with calls, which outlive this until gRPC lets go.
+  Lifetime lifetime_;
+};
+
+}  // namespace livegrid::client

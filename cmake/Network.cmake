@@ -1,0 +1,39 @@
+# Everything that needs gRPC.
+find_package(Protobuf MODULE REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto
+  PATHS /usr/share/grpc-proto /usr/local/share/grpc-proto REQUIRED)
+
+set(generated_dir ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated_dir})
+add_library(livegrid_proto STATIC)
+target_include_directories(livegrid_proto SYSTEM PUBLIC ${generated_dir})
+target_link_libraries(livegrid_proto PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+
+# Adds ROOT/NAME.proto to livegrid_proto, with its stubs if it has a SERVICE.
+function(livegrid_protocol root name)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "SERVICE" "" "")
+  set(outputs ${generated_dir}/${name}.pb.cc ${generated_dir}/${name}.pb.h)
+  set(options --cpp_out=${generated_dir})
+  if(arg_SERVICE)
+    list(APPEND outputs ${generated_dir}/${name}.grpc.pb.cc ${generated_dir}/${name}.grpc.pb.h)
+    list(APPEND options --grpc_out=${generated_dir}
+         --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+  endif()
+  add_custom_command(OUTPUT ${outputs}
+    COMMAND protobuf::protoc -I ${root} ${options} ${root}/${name}.proto
+    DEPENDS ${root}/${name}.proto
+    COMMENT "Generating code for ${name}.proto" VERBATIM)
+  target_sources(livegrid_proto PRIVATE ${outputs})
+endfunction()
+
+livegrid_protocol(${PROJECT_SOURCE_DIR}/proto livegrid/v1/types)
+livegrid_protocol(${PROJECT_SOURCE_DIR}/proto livegrid/v1/simple)
+livegrid_protocol(${PROJECT_SOURCE_DIR}/proto livegrid/v1/fast)
+livegrid_protocol(${PROJECT_SOURCE_DIR}/proto livegrid/v1/grid SERVICE)
+livegrid_protocol(${GRPC_PROTO_DIR} grpc/health/v1/health SERVICE)
+
+livegrid_library(wire FOLDERS common/wire LINK livegrid_direct livegrid_proto)
+livegrid_library(gateway_adapters FOLDERS gateway/adapters
+  LINK livegrid_wire gRPC::grpc++_reflection)
+livegrid_library(client_adapters FOLDERS client/cpp/adapters LINK livegrid_client livegrid_wire)

@@ -1,0 +1,50 @@
+// The types of GatewayApi to and from their messages. Decoding moves packed bytes out of the
+// message.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "common/api/gateway_api.h"
+#include "common/base/limits.h"
+#include "livegrid/v1/fast.pb.h"
+#include "livegrid/v1/simple.pb.h"
+
+namespace livegrid {
+
+// What the elements of one message may add up to, leaving room for their framing.
+inline constexpr size_t kPayloadBytes = limits::kMessageBytes - (64 * limits::kKiB);
+
+// Valid UTF-8 of at most `limit` bytes, ending in "..." if it was cut.
+std::string FitText(std::string_view text, size_t limit);
+
+// For a script whose results are too large. It has run nonetheless.
+absl::Status ResultsTooLarge();
+
+void Encode(const Attempt& attempt, v1::Attempt& out);
+Attempt Decode(const v1::Attempt& message);
+
+void Encode(const ColumnSpec& column, v1::Column& out);
+
+void Encode(SessionCommand command, v1::SessionRequest::Command& out);
+absl::StatusOr<SessionCommand> Decode(v1::SessionRequest::Command& message);
+
+void Encode(const FrameMessage& frame, v1::SessionResponse& out);
+absl::StatusOr<FrameMessage> Decode(v1::SessionResponse& message);
+
+// Shortens the later refusals' messages as far as is needed to fit kPayloadBytes.
+void Encode(const absl::StatusOr<WriteOutcome>& answer, v1::WriteResponse::Answer& out);
+absl::StatusOr<WriteOutcome> Decode(const v1::WriteResponse::Answer& message);
+
+// Results beyond kPayloadBytes give way to ResultsTooLarge.
+void Encode(const SqlResponse& response, v1::RunScriptResponse& out);
+SqlResponse Decode(v1::RunScriptResponse& message);
+
+void Encode(const Schema& schema, v1::DescribeResponse& out);
+absl::StatusOr<SchemaPtr> Decode(const v1::DescribeResponse& message);
+
+void Encode(const GridStatus& status, v1::StatusResponse& out);
+GridStatus Decode(const v1::StatusResponse& message);
+
+}  // namespace livegrid

@@ -1,0 +1,154 @@
+#include <deque>
+#include <memory>
+#include <utility>
+
+#include "common/base/limits.h"
+#include "common/wire/outbox.h"
+#include "common/wire/proto_codec.h"
+#include "gateway/adapters/server_call.h"
+
+namespace livegrid::gateway {
+namespace {
+
+using Service = v1::Grid::AsyncService;
+
+class SessionCall final : public DuplexCall<v1::SessionRequest, v1::SessionResponse> {
+ public:
+  using DuplexCall::DuplexCall;
+
+ private:
+  void Accept(void* tag) override { AcceptWith(&Service::RequestSession, tag); }
+  void Release() override { session_.reset(); }
+  void OnWritten() override { Receive(); }
+
+  void Begin() override {
+    session_ = gateway().OpenSession();
+    Read();
+    Receive();
+  }
+
+  void OnRequest(v1::SessionRequest& request) override {
+    for (v1::SessionRequest::Command& message : *request.mutable_commands()) {
+      absl::StatusOr<SessionCommand> command = Decode(message);
+      if (!command.ok()) return End(command.status());
+      session_->Send(*std::move(command));
+    }
+    Read();
+  }
+
+  void Receive() {
+    session_->Receive(WhileOpen([this](const absl::StatusOr<FrameMessage>& frame) {
+      if (!frame.ok()) return End(frame.status());
+      v1::SessionResponse response;
+      Encode(*frame, response);
+      Write(response);
+    }));
+  }
+
+  std::unique_ptr<SessionStream> session_;
+};
+
+// A batch counts against the window until its answer is written, so a client that does not read
+// its answers is not read from either.
+class WriteCall final : public DuplexCall<v1::WriteRequest, v1::WriteResponse> {
+ public:
+  using DuplexCall::DuplexCall;
+
+ private:
+  void Accept(void* tag) override { AcceptWith(&Service::RequestWrite, tag); }
+  void Release() override { stream_.reset(); }
+  void OnWritten() override { Advance(); }
+
+  void Begin() override {
+    stream_ = gateway().OpenWriteStream();
+    Advance();
+  }
+
+  void OnRequest(v1::WriteRequest& request) override {
+    request_ = std::move(request);
+    admitted_ = 0;
+    Advance();
+  }
+
+  void OnNoMoreRequests() override {
+    more_requests_ = false;
+    Advance();
+  }
+
+  void Advance() {
+    if (ended()) return;
+    if (!writing() && !answers_.empty()) WriteAnswers();
+    while (admitted_ < request_.batches_size() && HasRoomFor(request_.batches(admitted_))) {
+      Admit(*request_.mutable_batches(admitted_++));
+    }
+    if (admitted_ < request_.batches_size()) return;
+    if (!more_requests_) {
+      if (window_.empty()) End(absl::OkStatus());
+    } else if (!reading()) {
+      Read();
+    }
+  }
+
+  bool HasRoomFor(const v1::WriteRequest::Batch& batch) const {
+    static_assert(limits::kMessageBytes <= limits::kBatchBytesInFlight);
+    return window_.size() < limits::kBatchesInFlight &&
+           window_bytes_ + batch.transactions().size() <= limits::kBatchBytesInFlight;
+  }
+
+  void Admit(v1::WriteRequest::Batch& batch) {
+    Buffer bytes(std::move(*batch.mutable_transactions()));
+    window_.push_back(bytes.size());
+    window_bytes_ += bytes.size();
+    stream_->Send(Decode(batch.attempt()), std::move(bytes),
+                  WhileOpen([this](const absl::StatusOr<WriteOutcome>& answer) {
+                    Encode(answer, answers_.Add());
+                    advance_.Pull();
+                  }));
+  }
+
+  void WriteAnswers() {
+    v1::WriteResponse response;
+    answers_.Fill(*response.mutable_answers());
+    for (int i = 0; i < response.answers_size(); ++i) {
+      window_bytes_ -= window_.front();
+      window_.pop_front();
+    }
+    Write(response);
+  }
+
+  std::unique_ptr<WriteStream> stream_;
+  v1::WriteRequest request_;
+  int admitted_ = 0;  // Of the batches in `request_`.
+  bool more_requests_ = true;
+  std::deque<size_t> window_;  // The size of each batch.
+  size_t window_bytes_ = 0;
+  Outbox<v1::WriteResponse::Answer> answers_;
+  Trigger advance_{loop().executor, [this] { Advance(); }};
+};
+
+class RunScriptCall final : public UnaryCall<v1::RunScriptRequest, v1::RunScriptResponse> {
+ public:
+  using UnaryCall::UnaryCall;
+
+ private:
+  void Accept(void* tag) override { AcceptWith(loop().grid, &Service::RequestRunScript, tag); }
+
+  void Begin() override {
+    gateway().RunSql({std::move(*request().mutable_statements()), Decode(request().attempt())},
+                     WhileOpen([this](const SqlResponse& result) {
+                       Encode(result, response());
+                       End(absl::OkStatus());
+                     }));
+  }
+};
+
+}  // namespace
+
+void OpenFastDoor(ServerLoop& loop, bool first) {
+  ServerCall::Listen<RunScriptCall>(loop);
+  if (!first) return;
+  ServerCall::Listen<SessionCall>(loop);
+  ServerCall::Listen<WriteCall>(loop);
+}
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,187 @@
+#include "gateway/adapters/grpc_server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/resource_quota.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "common/wire/direct/address.h"
+#include "common/wire/grpc_settings.h"
+#include "gateway/adapters/port_check.h"
+#include "gateway/adapters/server_call.h"
+#include "grpc/health/v1/health.grpc.pb.h"
+
+namespace livegrid::gateway {
+namespace {
+
+// How long clients have to take their last status before their connections are cut.
+constexpr auto kGracePeriod = std::chrono::milliseconds(500);
+// Reflection is gRPC's own, and holds a thread for each call. Those threads do not poll.
+constexpr int kReflectionThreads = 16;
+
+// gRPC's own health service is built on callbacks, whose threads would poll beside the loops.
+using Health = grpc::health::v1::Health::AsyncService;
+using grpc::health::v1::HealthCheckRequest;
+using grpc::health::v1::HealthCheckResponse;
+
+bool IsServed(const std::string& service) {
+  return service.empty() || service == v1::Grid::service_full_name();
+}
+
+class HealthCheckCall final : public UnaryCall<HealthCheckRequest, HealthCheckResponse> {
+ public:
+  HealthCheckCall(ServerLoop& loop, Health* health) : UnaryCall(loop), health_(health) {}
+
+ private:
+  void Accept(void* tag) override { AcceptWith(health_, &Health::RequestCheck, tag); }
+
+  void Begin() override {
+    if (!IsServed(request().service())) {
+      return End(NotFound("there is no service \"{}\"", Excerpt(request().service())));
+    }
+    response().set_status(HealthCheckResponse::SERVING);
+    End(absl::OkStatus());
+  }
+
+  Health* health_;
+};
+
+// The answer holds until the server stops, which ends the call.
+class HealthWatchCall final : public StreamingCall<HealthCheckRequest, HealthCheckResponse> {
+ public:
+  HealthWatchCall(ServerLoop& loop, Health* health) : StreamingCall(loop), health_(health) {}
+
+ private:
+  void Accept(void* tag) override { AcceptWith(health_, &Health::RequestWatch, tag); }
+
+  void Begin() override {
+    HealthCheckResponse response;
+    response.set_status(IsServed(request().service()) ? HealthCheckResponse::SERVING
+                                                      : HealthCheckResponse::SERVICE_UNKNOWN);
+    Write(response);
+  }
+
+  Health* health_;
+};
+
+// Runs `start` on the loop, and waits until the task that it is given has been run.
+void Await(ServerLoop& loop, Callback<Task> start) {
+  std::promise<void> promise;
+  const std::future<void> finished = promise.get_future();
+  loop.executor.Post([start = std::move(start), promise = std::move(promise)]() mutable {
+    start([promise = std::move(promise)]() mutable { promise.set_value(); });
+  });
+  finished.wait();
+}
+
+}  // namespace
+
+struct GrpcServer::Parts {
+  std::string address;
+  v1::Grid::AsyncService grid;
+  Health health;
+  grpc::ServerBuilder builder;
+  std::vector<std::unique_ptr<ServerLoop>> loops;
+  std::vector<std::thread> threads;
+  std::atomic<bool> stopping = false;
+  std::unique_ptr<grpc::Server> server;  // Null unless it is listening.
+};
+
+GrpcServer::GrpcServer(std::string address, size_t loops) {
+  Require(loops > 0, "a server needs a loop");
+  PrepareGrpc();
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  parts_ = std::make_unique<Parts>();
+  parts_->address = std::move(address);
+  for (size_t i = 0; i < loops; ++i) {
+    parts_->loops.push_back(std::make_unique<ServerLoop>(parts_->builder.AddCompletionQueue()));
+  }
+  for (size_t i = 0; i < loops; ++i) {
+    ServerLoop& loop = *parts_->loops[i];
+    loop.grid = &parts_->grid;
+    loop.next = parts_->loops[(i + 1) % loops].get();
+    parts_->threads.emplace_back([&loop, &stopping = parts_->stopping, i] {
+      pthread_setname_np(pthread_self(), fmt::format("loop-{}", i).c_str());
+      loop.executor.RunUntil([&] { return stopping.load(); });
+      loop.executor.DiscardTasks();
+    });
+  }
+}
+
+GrpcServer::~GrpcServer() { Stop(); }
+
+size_t GrpcServer::loop_count() const { return parts_->loops.size(); }
+
+Executor& GrpcServer::executor(size_t loop) { return parts_->loops[loop]->executor; }
+
+absl::StatusOr<uint16_t> GrpcServer::Start(std::span<GatewayApi* const> gateways) {
+  Require(gateways.size() == loop_count(), "each loop needs a gateway");
+  LG_ASSIGN_OR_RETURN(const Address address, Address::Parse(parts_->address));
+  LG_RETURN_IF_ERROR(CheckCanListen(address));
+
+  grpc::ServerBuilder& builder = parts_->builder;
+  int port = 0;
+  builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &port);
+  for (const auto& [name, value] : ServerSettings()) builder.AddChannelArgument(name, value);
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kReflectionThreads));
+  builder.RegisterService(&parts_->grid).RegisterService(&parts_->health);
+  parts_->server = builder.BuildAndStart();
+  if (parts_->server == nullptr) return FailedPrecondition("cannot listen on {}", parts_->address);
+
+  for (size_t i = 0; i < loop_count(); ++i) {
+    ServerLoop& loop = *parts_->loops[i];
+    Await(loop, [&](Task done) {
+      loop.gateway = gateways[i];
+      done();
+    });
+  }
+  // Only now, since a stream that one loop accepts makes the next loop listen.
+  for (size_t i = 0; i < loop_count(); ++i) {
+    ServerLoop& loop = *parts_->loops[i];
+    loop.executor.Post([&loop, health = &parts_->health, first = i == 0] {
+      OpenSimpleDoor(loop, first);
+      OpenFastDoor(loop, first);
+      ServerCall::Listen<HealthCheckCall>(loop, health);
+      if (first) ServerCall::Listen<HealthWatchCall>(loop, health);
+    });
+  }
+  return static_cast<uint16_t>(port);
+}
+
+void GrpcServer::Close() {
+  if (parts_->server == nullptr) return;
+  for (const std::unique_ptr<ServerLoop>& loop : parts_->loops) {
+    Await(*loop, [&](Task done) {
+      loop->closed = true;
+      for (ServerCall* call : loop->calls) call->Close();
+      done();
+    });
+  }
+  parts_->server->Shutdown(std::chrono::system_clock::now() + kGracePeriod);
+  for (const std::unique_ptr<ServerLoop>& loop : parts_->loops) {
+    Await(*loop, [&](Task done) {
+      if (loop->calls.empty()) return done();
+      loop->on_no_calls = std::move(done);
+    });
+  }
+  parts_->server.reset();
+}
+
+void GrpcServer::Stop() {
+  Close();
+  parts_->stopping = true;
+  for (const std::unique_ptr<ServerLoop>& loop : parts_->loops) loop->executor.Post([] {});
+  for (std::thread& thread : parts_->threads) thread.join();
+  parts_->threads.clear();
+}
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,77 @@
+#include "gateway/adapters/server_call.h"
+
+#include "common/wire/grpc_settings.h"
+#include "common/wire/proto_codec.h"
+
+namespace livegrid::gateway {
+namespace {
+
+// Clients refuse over 8 KiB of trailers, where a byte of the message may take three.
+constexpr size_t kStatusMessageBytes = 2000;
+
+}  // namespace
+
+ServerCall::ServerCall(ServerLoop& loop) : loop_(loop) { loop_.calls.insert(this); }
+
+ServerCall::~ServerCall() {
+  loop_.calls.erase(this);
+  if (loop_.calls.empty() && loop_.on_no_calls) {
+    loop_.executor.Post(std::exchange(loop_.on_no_calls, nullptr));
+  }
+}
+
+void ServerCall::Await(Task on_accepted) {
+  on_accepted_ = std::move(on_accepted);
+  // gRPC returns this tag only for a call that was accepted, so it is armed then.
+  context_.AsyncNotifyWhenDone(&gone_);
+  Accept(accepted_.Arm(shared_from_this()));
+}
+
+void ServerCall::OnAccepted(bool ok) {
+  if (!ok) return;
+  gone_.Arm(shared_from_this());
+  if (loop_.closed) {
+    Close();
+    return;
+  }
+  on_accepted_();
+  Begin();
+}
+
+void ServerCall::Close() {
+  if (!gone_.pending()) return;
+  End(Unavailable("the server is stopping"));
+  Release();
+}
+
+void ServerCall::End(const absl::Status& status) {
+  if (std::exchange(ended_, true)) return;
+  if (!status.ok()) context_.AddTrailingMetadata(kGatewayErrorTrailer, "1");
+  unsent_status_.emplace(static_cast<grpc::StatusCode>(status.code()),
+                         FitText(Message(status), kStatusMessageBytes));
+  FinishIfReady();
+}
+
+void ServerCall::FinishIfReady() {
+  if (writing() || !unsent_status_.has_value()) return;
+  Finish(*unsent_status_, finished_.Arm(shared_from_this()));
+  unsent_status_.reset();
+}
+
+void ServerCall::OnWriteDone(bool ok) {
+  if (ended_) {
+    FinishIfReady();
+  } else if (ok) {
+    OnWritten();
+  } else {
+    End(Unavailable("the connection was lost"));
+  }
+}
+
+void ServerCall::OnGone() {
+  ended_ = true;
+  unsent_status_.reset();
+  Release();
+}
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,175 @@
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "common/base/limits.h"
+#include "common/wire/proto_codec.h"
+#include "gateway/adapters/named_rows.h"
+#include "gateway/adapters/server_call.h"
+
+namespace livegrid::gateway {
+namespace {
+
+using Service = v1::Grid::AsyncService;
+
+class SqlCall final : public UnaryCall<v1::SqlRequest, v1::SqlResponse> {
+ public:
+  using UnaryCall::UnaryCall;
+
+ private:
+  void Accept(void* tag) override { AcceptWith(loop().grid, &Service::RequestSql, tag); }
+
+  void Begin() override {
+    gateway().RunSql(
+        {std::move(*request().mutable_statements()), Decode(request().attempt())},
+        WhileOpen([this](const SqlResponse& result) {
+          End(result.error.ok() ? EncodeResults(result.results, response()) : result.error);
+        }));
+  }
+};
+
+class TransactCall final : public UnaryCall<v1::TransactRequest, v1::TransactResponse> {
+ public:
+  using UnaryCall::UnaryCall;
+
+ private:
+  void Accept(void* tag) override { AcceptWith(loop().grid, &Service::RequestTransact, tag); }
+  void Release() override { stream_.reset(); }
+
+  void Begin() override {
+    if (request().operations().empty()) {
+      return End(InvalidArgument("the transaction has no operations"));
+    }
+    AddOperations();
+  }
+
+  // Pauses at each table that it has not met, to ask for its schema.
+  void AddOperations() {
+    while (std::cmp_less(batch_.size(), request().operations_size())) {
+      const v1::TransactRequest::Operation& message =
+          request().operations(static_cast<int>(batch_.size()));
+      const auto table = tables_.find(message.table());
+      if (table == tables_.end()) return Describe(message.table());
+      const absl::Status added = Add(message, *table->second);
+      if (!added.ok()) return EndAt(batch_.size(), added);
+    }
+    Send();
+  }
+
+  absl::Status Add(const v1::TransactRequest::Operation& message, const Schema& schema) {
+    LG_ASSIGN_OR_RETURN(const NamedOperation operation, DecodeOperation(message, schema));
+    return AddNamedOperation(operation, schema, /*joined=*/batch_.size() > 0, batch_);
+  }
+
+  void Describe(const std::string& table) {
+    gateway().Describe(table, WhileOpen([this, table](absl::StatusOr<SchemaPtr> schema) {
+                         if (!schema.ok()) return EndAt(batch_.size(), schema.status());
+                         tables_[table] = *std::move(schema);
+                         AddOperations();
+                       }));
+  }
+
+  void Send() {
+    Buffer bytes = batch_.Finish();
+    if (bytes.size() > limits::kBatchBytes) {
+      return End(LimitExceeded("the transaction has {} bytes, over the limit of {}", bytes.size(),
+                               limits::kBatchBytes));
+    }
+    stream_ = gateway().OpenWriteStream();
+    stream_->Send(Decode(request().attempt()), std::move(bytes),
+                  WhileOpen([this](const absl::StatusOr<WriteOutcome>& outcome) {
+                    if (!outcome.ok()) return End(outcome.status());
+                    if (!outcome->refusals.empty()) {
+                      return EndAt(outcome->refusals[0].operation, outcome->refusals[0].cause);
+                    }
+                    response().set_rows_written(outcome->rows);
+                    End(absl::OkStatus());
+                  }));
+  }
+
+  void EndAt(size_t operation, const absl::Status& error) {
+    End(WithContext(fmt::format("operations[{}]", operation), error));
+  }
+
+  absl::flat_hash_map<std::string, SchemaPtr> tables_;
+  WriteBatchBuilder batch_;
+  std::unique_ptr<WriteStream> stream_;
+};
+
+class SubscribeCall final : public StreamingCall<v1::SubscribeRequest, v1::SubscribeResponse> {
+ public:
+  using StreamingCall::StreamingCall;
+
+ private:
+  void Accept(void* tag) override { AcceptWith(loop().grid, &Service::RequestSubscribe, tag); }
+  void Release() override { session_.reset(); }
+  void OnWritten() override { Advance(); }
+
+  void Begin() override {
+    pager_ = EventPager(request().once());
+    session_ = gateway().OpenSession();
+    session_->Send(SubscribeCommand{.id = SubscriptionId{1},
+                                    .query = std::move(*request().mutable_query()),
+                                    .every_change = request().every_change(),
+                                    .once = request().once()});
+    Advance();
+  }
+
+  void Advance() {
+    if (const std::optional<v1::SubscribeResponse> page = pager_.Next()) return Write(*page);
+    if (pager_.end().has_value()) return End(*pager_.end());
+    session_->Receive(WhileOpen([this](absl::StatusOr<FrameMessage> message) {
+      if (!message.ok()) return End(message.status());
+      pager_.Add(*std::move(message));
+      Advance();
+    }));
+  }
+
+  std::unique_ptr<SessionStream> session_;
+  EventPager pager_{/*once=*/false};
+};
+
+class DescribeCall final : public UnaryCall<v1::DescribeRequest, v1::DescribeResponse> {
+ public:
+  using UnaryCall::UnaryCall;
+
+ private:
+  void Accept(void* tag) override { AcceptWith(loop().grid, &Service::RequestDescribe, tag); }
+
+  void Begin() override {
+    gateway().Describe(request().table(), WhileOpen([this](const absl::StatusOr<SchemaPtr>& table) {
+                         if (table.ok()) Encode(**table, response());
+                         End(table.status());
+                       }));
+  }
+};
+
+class StatusCall final : public UnaryCall<v1::StatusRequest, v1::StatusResponse> {
+ public:
+  using UnaryCall::UnaryCall;
+
+ private:
+  void Accept(void* tag) override { AcceptWith(loop().grid, &Service::RequestStatus, tag); }
+
+  void Begin() override {
+    gateway().GetStatus(WhileOpen([this](const absl::StatusOr<GridStatus>& grid) {
+      if (grid.ok()) Encode(*grid, response());
+      End(grid.status());
+    }));
+  }
+};
+
+}  // namespace
+
+void OpenSimpleDoor(ServerLoop& loop, bool first) {
+  ServerCall::Listen<SqlCall>(loop);
+  ServerCall::Listen<TransactCall>(loop);
+  ServerCall::Listen<DescribeCall>(loop);
+  ServerCall::Listen<StatusCall>(loop);
+  if (first) ServerCall::Listen<SubscribeCall>(loop);
+}
+
+}  // namespace livegrid::gateway
