@@ -1,0 +1,258 @@
+// What only a disk can do to a journal and a data directory.
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <fstream>
+#include <map>
+#include <optional>
+
+#include "lvc-node/adapters/data_directory.h"
+#include "lvc-node/adapters/file.h"
+#include "tests/lvc-node/adapters/journal_fixture.h"
+
+namespace livegrid::test {
+namespace {
+
+namespace fs = std::filesystem;
+using node::DataDirectory;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr size_t kSegmentBytes = 1'000'000;
+
+void WriteFile(const fs::path& path, std::string_view bytes) { std::ofstream(path) << bytes; }
+
+void FlipBit(const fs::path& path, size_t offset) {
+  std::string bytes = Unwrap(node::ReadFile(path));
+  bytes.at(offset) ^= 0x10;
+  WriteFile(path, bytes);
+}
+
+std::map<std::string, std::string> Contents(const fs::path& directory) {
+  std::map<std::string, std::string> files;
+  for (const fs::path& path : Unwrap(node::ListDirectory(directory))) {
+    files[path.filename()] = Unwrap(node::ReadFile(path));
+  }
+  return files;
+}
+
+class DiskJournalTest : public JournalFixture {
+ protected:
+  void SetUp() override { ASSERT_TRUE(IsOk(Reopen())); }
+  absl::Status Reopen() { return OpenOnDisk(kSegmentBytes); }
+
+  // Closing flushes nothing, so the files are as kill -9 would leave them. Oldest first.
+  std::vector<fs::path> CloseAndList(std::string_view extension) {
+    journal.reset();
+    std::vector<fs::path> files = Unwrap(node::ListDirectory(directory.path() / "journal"));
+    std::erase_if(files, [&](const fs::path& path) { return path.extension() != extension; });
+    std::ranges::sort(files);
+    return files;
+  }
+
+  fs::path CheckpointOfA() const { return directory.path() / "checkpoints/0000.checkpoint"; }
+};
+
+TEST_F(DiskJournalTest, ATornAppendIsDroppedWhole) {
+  for (const size_t cut : {1, 30'000, 79'990}) {
+    const uint64_t head = Head(kA) + 1;
+    Append(kA, 1);
+    ASSERT_TRUE(IsOk(journal->Append(
+        std::array{Record(kA, head + 1, {.size = 40'000}), Record(kB, 1, {.size = 40'000})})));
+    const fs::path log = CloseAndList(".log").back();
+    fs::resize_file(log, fs::file_size(log) - cut);
+    ASSERT_TRUE(IsOk(Reopen())) << cut;
+    EXPECT_EQ(Sequences(kA).size(), head);
+    EXPECT_EQ(Head(kB), 0);
+  }
+}
+
+TEST_F(DiskJournalTest, ZerosAfterTheLogAreIgnored) {
+  Append(kA, 3);
+  const fs::path log = CloseAndList(".log").back();
+  fs::resize_file(log, fs::file_size(log) + 50'000);
+  ASSERT_TRUE(IsOk(Reopen()));
+  EXPECT_THAT(Sequences(kA), ElementsAre(1, 2, 3));
+}
+
+TEST_F(DiskJournalTest, DamageWithinTheLogIsAnErrorAndNotAShorterLog) {
+  Append(kA, 5);
+  const fs::path log = CloseAndList(".log").back();
+  FlipBit(log, 2500);
+  EXPECT_TRUE(absl::IsDataLoss(Reopen()));
+  FlipBit(log, 2500);
+  ASSERT_TRUE(IsOk(Reopen()));
+  EXPECT_EQ(Head(kA), 5);
+}
+
+TEST_F(DiskJournalTest, RecoveredRecordsNoLongerDependOnTheLog) {
+  Append(kA, 3);
+  ASSERT_TRUE(IsOk(Reopen()));
+  for (const fs::path& log : CloseAndList(".log")) fs::resize_file(log, 0);
+  ASSERT_TRUE(IsOk(Reopen()));
+  EXPECT_THAT(Sequences(kA), ElementsAre(1, 2, 3));
+}
+
+TEST_F(DiskJournalTest, DamageToATableFileFailsTheRead) {
+  Append(kA, 10, {.size = 50'000});
+  ASSERT_TRUE(IsOk(Reopen()));
+  FlipBit(CloseAndList(".sst").front(), 260'000);
+  ASSERT_TRUE(IsOk(Reopen()));
+  EXPECT_TRUE(absl::IsDataLoss(Read(kA).status()));
+}
+
+TEST_F(DiskJournalTest, AnyFlippedOrMissingByteOfACheckpointIsFound) {
+  Append(kA, 1);
+  ASSERT_TRUE(IsOk(Checkpoint(kA, 1, {"first", "", "third"})));
+  const std::string whole = Unwrap(node::ReadFile(CheckpointOfA()));
+  for (size_t offset = 0; offset < whole.size(); ++offset) {
+    WriteFile(CheckpointOfA(), whole);
+    FlipBit(CheckpointOfA(), offset);
+    EXPECT_TRUE(absl::IsDataLoss(Load(kA).status())) << "flipped at " << offset;
+    WriteFile(CheckpointOfA(), whole.substr(0, offset));
+    EXPECT_TRUE(absl::IsDataLoss(Load(kA).status())) << "cut at " << offset;
+  }
+}
+
+TEST_F(DiskJournalTest, UnfinishedCheckpointsLeaveNoFiles) {
+  const fs::path checkpoints = directory.path() / "checkpoints";
+  EXPECT_FALSE(Checkpoint(kA, 9, {"ahead of the head"}).ok());
+  EXPECT_TRUE(fs::is_empty(checkpoints));
+  WriteFile(checkpoints / "0000.checkpoint.7.tmp", "left by a crash");
+  ASSERT_TRUE(IsOk(Reopen()));
+  EXPECT_TRUE(fs::is_empty(checkpoints));
+}
+
+TEST_F(DiskJournalTest, RefusesToOpenWithoutItsCheckpointOrItsRecords) {
+  Append(kA, 2);
+  ASSERT_TRUE(IsOk(Checkpoint(kA, 2)));
+  Trim(kKeepNothing);
+  fs::rename(CheckpointOfA(), directory.path() / "aside");
+  EXPECT_THAT(ErrorOf(Reopen()), HasSubstr("files of partition 0 are missing"));
+  fs::rename(directory.path() / "aside", CheckpointOfA());
+  fs::remove_all(directory.path() / "journal");
+  EXPECT_THAT(ErrorOf(Reopen()), HasSubstr("files of partition 0 are missing"));
+}
+
+TEST_F(DiskJournalTest, AFullDiskLosesNothingThatWasSynced) {
+  Append(kA, 2);
+  ASSERT_TRUE(IsOk(Checkpoint(kA, 1, {"small"})));
+
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
+  const rlimit tight{.rlim_cur = 100'000, .rlim_max = usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &tight), 0);
+  const absl::Status checkpoint = Checkpoint(kA, 2, {std::string(200'000, 'x')});
+  const absl::Status append = journal->Append(std::array{Record(kA, 3, {.size = 200'000})});
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
+  ASSERT_NE(std::signal(SIGXFSZ, handler), SIG_ERR);
+
+  EXPECT_THAT(ErrorOf(checkpoint), HasSubstr("File too large"));
+  EXPECT_THAT(ErrorOf(append), HasSubstr("File too large"));
+  EXPECT_EQ(journal->Sync(), append);
+  ASSERT_TRUE(IsOk(Reopen()));
+  EXPECT_THAT(Sequences(kA), ElementsAre(1, 2));
+  EXPECT_THAT(Unwrap(Load(kA)).pieces, ElementsAre("small"));
+}
+
+TEST_F(DiskJournalTest, TrimGivesTheSpaceBack) {
+  const auto table_bytes = [&] {
+    uintmax_t bytes = 0;
+    for (const fs::path& file : CloseAndList(".sst")) bytes += fs::file_size(file);
+    EXPECT_TRUE(IsOk(Reopen()));
+    return bytes;
+  };
+  Append(kA, 210, {.size = 50'000});
+  ASSERT_TRUE(IsOk(Checkpoint(kA, 210)));
+  EXPECT_GT(table_bytes(), 8'000'000);
+  Trim({.bytes = 2'000'000});
+  EXPECT_LT(table_bytes(), 5'000'000);
+  Trim(kKeepNothing);
+  EXPECT_LT(table_bytes(), 10'000);
+}
+
+TEST_F(DiskJournalTest, ARecordIsWrittenOnceToTheLogAndOnceToATable) {
+  const auto bytes_written = [] {
+    std::ifstream io("/proc/self/io");
+    std::string label;
+    uint64_t bytes = 0;
+    io >> label >> bytes >> label >> bytes;
+    return label == "wchar:" ? std::optional(bytes) : std::nullopt;
+  };
+  const std::optional<uint64_t> before = bytes_written();
+  if (!before) GTEST_SKIP() << "this kernel does not count a process's writes";
+  for (int i = 0; i < 100; ++i) {
+    for (const PartitionId partition : {kA, kB, kC}) Append(partition, 1, {.size = 50'000});
+  }
+  for (const PartitionId partition : {kA, kB, kC}) ASSERT_TRUE(IsOk(Checkpoint(partition, 100)));
+  Trim(kKeepNothing);
+  EXPECT_LT(*bytes_written() - *before, 2.05 * 300 * 50'000);
+}
+
+TEST(DataDirectoryTest, IsCreatedAndKeepsTheMapAndTheJournal) {
+  const TemporaryDirectory root;
+  const fs::path path = root.path() / "new/nested/";
+  {
+    const DataDirectory data = Unwrap(DataDirectory::Open(path));
+    EXPECT_FALSE(Unwrap(data.LoadMap()).has_value());
+    ASSERT_TRUE(IsOk(data.SaveMap(Buffer("the first map"))));
+    ASSERT_TRUE(IsOk(data.SaveMap(Buffer("second"))));
+    ASSERT_TRUE(IsOk(Unwrap(data.OpenJournal(2))->Append(std::array{Record(kB, 1)})));
+  }
+  const DataDirectory data = Unwrap(DataDirectory::Open(path));
+  EXPECT_EQ(Unwrap(data.LoadMap())->view(), "second");
+  EXPECT_THAT(ErrorOf(data.OpenJournal(16)), HasSubstr("has 2 partitions, not 16"));
+  EXPECT_EQ(Unwrap(data.OpenJournal(2))->Head(kB), Sequence{1});
+}
+
+TEST(DataDirectoryTest, HasOneOpenerAtATime) {
+  const TemporaryDirectory root;
+  {
+    const DataDirectory first = Unwrap(DataDirectory::Open(root.path()));
+    EXPECT_THAT(ErrorOf(DataDirectory::Open(root.path())), HasSubstr("in use by another server"));
+  }
+  EXPECT_TRUE(IsOk(DataDirectory::Open(root.path())));
+}
+
+TEST(DataDirectoryTest, LeavesUntouchedWhatItCannotRead) {
+  const std::vector<std::array<std::string, 3>> cases = {
+      {"notes.tmp", "mine", "is not a Livegrid data directory"},
+      {"FORMAT", "another program's", "is not a Livegrid data directory"},
+      {"FORMAT", "livegrid data directory, format 2\n", "has format version 2"},
+  };
+  for (const auto& [name, text, error] : cases) {
+    const TemporaryDirectory root;
+    WriteFile(root.path() / name, text);
+    EXPECT_THAT(ErrorOf(DataDirectory::Open(root.path())), HasSubstr(error));
+    EXPECT_THAT(ErrorOf(DataDirectory::Open(root.path() / name)), HasSubstr("Not a directory"));
+    EXPECT_THAT(Contents(root.path()), ElementsAre(testing::Pair(name, text)));
+  }
+}
+
+TEST(DataDirectoryTest, OpensAfterAFirstStartThatWasCutShort) {
+  const TemporaryDirectory root;
+  fs::create_directory(root.path() / "lost+found");
+  WriteFile(root.path() / "FORMAT.tmp", "livegrid da");
+  const DataDirectory data = Unwrap(DataDirectory::Open(root.path()));
+  fs::create_directory(root.path() / "journal");
+  WriteFile(root.path() / "journal/MANIFEST-000001", "half");
+  EXPECT_TRUE(IsOk(data.OpenJournal(1)));
+}
+
+TEST(DataDirectoryTest, FindsAnyFlippedByteOfTheMap) {
+  const TemporaryDirectory root;
+  const DataDirectory data = Unwrap(DataDirectory::Open(root.path()));
+  ASSERT_TRUE(IsOk(data.SaveMap(Buffer("a map"))));
+  const fs::path file = root.path() / "cluster-map";
+  for (size_t offset = 0; offset < fs::file_size(file); ++offset) {
+    FlipBit(file, offset);
+    EXPECT_THAT(ErrorOf(data.LoadMap()), HasSubstr("cluster-map\" is damaged")) << offset;
+    FlipBit(file, offset);
+  }
+}
+
+}  // namespace
+}  // namespace livegrid::test
