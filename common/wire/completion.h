@@ -11,6 +11,7 @@ namespace livegrid {
 // finds on its queue. It keeps the call alive while gRPC may touch it.
 class Completion {
  public:
+  Completion() = default;
   // `handler` is told whether the operation succeeded.
   explicit Completion(Callback<bool> handler) : handler_(std::move(handler)) {}
   Completion(const Completion&) = delete;
@@ -25,7 +26,7 @@ class Completion {
 
   void Fire(bool ok) {
     const std::shared_ptr<void> owner = std::move(owner_);
-    handler_(ok);
+    if (handler_) handler_(ok);
   }
   void Abandon() { const std::shared_ptr<void> owner = std::move(owner_); }
 

@@ -96,7 +96,7 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   std::optional<grpc::Status> unsent_status_;
   Completion accepted_{[this](bool ok) { OnAccepted(ok); }};
   Completion written_{[this](bool ok) { OnWriteDone(ok); }};
-  Completion finished_{[](bool /*ok*/) {}};
+  Completion finished_;
   Completion gone_{[this](bool /*ok*/) { OnGone(); }};
   Lifetime lifetime_;
 };
