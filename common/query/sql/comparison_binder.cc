@@ -37,14 +37,13 @@ absl::StatusOr<Bound> ComparisonBinder::Between(const Bound& value, const Bound&
 
 absl::StatusOr<Bound> ComparisonBinder::In(const Bound& value, std::span<const Bound> items) {
   const auto is_constant = [](const Bound& item) { return item.constant.has_value(); };
-  const bool use_set =
-      !value.constant && std::ranges::count_if(items, is_constant) > kMostEqualities;
   std::optional<Bound> found;
-  if (use_set) {
-    LG_ASSIGN_OR_RETURN(found, InSet(value, items));
+  std::vector<Bound> left_over;
+  if (!value.constant && std::ranges::count_if(items, is_constant) > kMostEqualities) {
+    LG_ASSIGN_OR_RETURN(found, InSet(value, items, left_over));
+    items = left_over;
   }
   for (const Bound& item : items) {
-    if (use_set && item.constant) continue;
     LG_ASSIGN_OR_RETURN(Bound equal, Compare(Opcode::kEqual, value, item));
     if (found) {
       LG_ASSIGN_OR_RETURN(equal, program_.Apply(Opcode::kOr, kBoolType, *found, equal, place_));
@@ -54,19 +53,22 @@ absl::StatusOr<Bound> ComparisonBinder::In(const Bound& value, std::span<const B
   return found.value_or(Bound::OfLiteral(false, place_));
 }
 
-// Whether `value` is among the items that are constants.
-absl::StatusOr<Bound> ComparisonBinder::InSet(const Bound& value, std::span<const Bound> items) {
+absl::StatusOr<Bound> ComparisonBinder::InSet(const Bound& value, std::span<const Bound> items,
+                                              std::vector<Bound>& left_over) {
   const DataType type = Widened(value.type);
   std::vector<Value> members;
   bool has_null = false;
   for (Bound item : items) {
     LG_RETURN_IF_ERROR(Adapt(item, value));
-    if (!item.constant) continue;
     LG_RETURN_IF_ERROR(CheckComparable(value, item));
+    // A constant that cannot take the type equals none of its values and is dropped, unless it is a
+    // DOUBLE that a decimal could round to.
     if (item.is_null()) {
       has_null = true;
-    } else if (item.type == type) {  // No value of this type equals a constant that cannot take it.
+    } else if (item.constant && item.type == type) {
       members.push_back(std::move(item.constant->value));
+    } else if (!item.constant || (type.is_decimal() && item.type == kDoubleType)) {
+      left_over.push_back(std::move(item));
     }
   }
   LG_ASSIGN_OR_RETURN(Bound found,

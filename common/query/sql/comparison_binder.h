@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "common/base/status.h"
 #include "common/query/sql/program_builder.h"
@@ -21,7 +22,9 @@ class ComparisonBinder {
  private:
   absl::Status Adapt(Bound& operand, const Bound& other) const;
   absl::Status CheckComparable(const Bound& a, const Bound& b) const;
-  absl::StatusOr<Bound> InSet(const Bound& value, std::span<const Bound> items);
+  // Tests the items that a set can hold, and hands back those that need an equality each.
+  absl::StatusOr<Bound> InSet(const Bound& value, std::span<const Bound> items,
+                              std::vector<Bound>& left_over);
 
   Source source_;
   ProgramBuilder& program_;

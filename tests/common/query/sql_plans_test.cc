@@ -154,6 +154,7 @@ TEST_F(SqlPlans, InBecomesEqualitiesOrOneSet) {
       {"d in (1, 2.5, 3e0, 4, 1.00)", "(in d {1.00d 2.50d 3.00d 4.00d})"},
       {"i in (1, 2.5, null, 4, 5, id)", "(or (or (in i {1 4 5}) NULL) (= i id))"},
       {"i in (.1, .2, .3, .4, .5)", "(in i {})"},
+      {"d in (1, 2, 3, 4, 1e36)", "(or (in d {1.00d 2.00d 3.00d 4.00d}) (= (DOUBLE d) 1e+36f))"},
       {"i + 1 in ()", "FALSE"},
       {"i not in []", "TRUE"},
   });
