@@ -33,7 +33,9 @@ livegrid_protocol(${PROJECT_SOURCE_DIR}/proto livegrid/v1/fast)
 livegrid_protocol(${PROJECT_SOURCE_DIR}/proto livegrid/v1/grid SERVICE)
 livegrid_protocol(${GRPC_PROTO_DIR} grpc/health/v1/health SERVICE)
 
-livegrid_library(wire FOLDERS common/wire LINK livegrid_direct livegrid_proto)
+# Whole, because only reflection uses a service's descriptor, and it finds it by name.
+livegrid_library(wire FOLDERS common/wire
+  LINK livegrid_direct "$<LINK_LIBRARY:WHOLE_ARCHIVE,livegrid_proto>")
 livegrid_library(gateway_adapters FOLDERS gateway/adapters
   LINK livegrid_wire gRPC::grpc++_reflection)
 livegrid_library(client_adapters FOLDERS client/cpp/adapters LINK livegrid_client livegrid_wire)

@@ -57,7 +57,8 @@ class Client {
   // Applies each operation on its own, as one batch.
   absl::StatusOr<WriteOutcome> Write(std::span<const NamedOperation> operations);
 
-  // Writer::Send, but it waits for room. `done` runs on the loop.
+  // Writer::Send, but it waits for room. `done` runs on the loop. Unless the loop has been
+  // started, the batch travels only during later calls such as Flush.
   absl::Status Send(Buffer batch, Writer::Done done);
   // Waits until every batch has been answered.
   void Flush();

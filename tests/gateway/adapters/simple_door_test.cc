@@ -1,3 +1,4 @@
+#include <google/protobuf/descriptor.h>
 #include <google/protobuf/util/json_util.h>
 #include <google/protobuf/util/message_differencer.h>
 #include <grpcpp/create_channel.h>
@@ -213,6 +214,13 @@ TEST_F(SimpleDoorTest, SubscribeRefusesARowThatNoMessageHolds) {
   const Buffer row = Events(columns, {{.cells = {Bytes{std::string(2'000'000, 'x')}}}});
   EXPECT_THAT(Subscribe({{.parts = {Started(1, columns), row}}}, /*once=*/true).error_message(),
               HasSubstr("limit of 4194304"));
+}
+
+TEST(ReflectionTest, FindsTheServicesByName) {
+  for (const char* service : {"livegrid.v1.Grid", "grpc.health.v1.Health"}) {
+    EXPECT_NE(google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(service),
+              nullptr);
+  }
 }
 
 TEST_F(SimpleDoorTest, HealthServesUntilTheServerStops) {
