@@ -115,7 +115,7 @@ std::string QuoteValue(const Value& value) {
 }
 
 std::strong_ordering CompareValues(const Value& a, const Value& b) {
-  if (IsNull(a) || IsNull(b)) return IsNull(a) <=> IsNull(b);
+  if (IsNull(a) || IsNull(b)) return static_cast<int>(IsNull(a)) <=> static_cast<int>(IsNull(b));
   switch (TypeOf(a).kind) {
     case TypeKind::kBool:
       return CompareAs<bool>(a, b);
