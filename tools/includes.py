@@ -12,7 +12,8 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "processor": {"client", "common"},
     "cli": {"common", "lvc-node", "gateway", "client", "processor"},
 }
-TOP_FOLDERS = {*MAY_INCLUDE, "tests", "tools"}
+TOP_FOLDERS = {*MAY_INCLUDE, "examples", "tests", "tools"}
+PROGRAMS = {"cli", "examples"}  # They wire adapters to the rest.
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
 OUTSIDE_SYSTEM = re.compile(
@@ -38,8 +39,8 @@ def broken_rule(path: str, quoted: bool, target: str) -> str | None:
         return None
     if target_top != source_top and target_top not in MAY_INCLUDE.get(source_top, TOP_FOLDERS):
         return f"{source_top} may not include {target_top}"
-    if ADAPTER.match(target) and not ADAPTER.match(path) and source_top != "cli":
-        return "only adapters and cli may include an adapter"
+    if ADAPTER.match(target) and not ADAPTER.match(path) and source_top not in PROGRAMS:
+        return "only adapters and programs may include an adapter"
     return None
 
 

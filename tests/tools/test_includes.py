@@ -9,6 +9,7 @@ import includes
         ("gateway/feed/feed.cc", '"common/api/bus.h"'),
         ("processor/host/host.cc", '"client/cpp/client.h"'),
         ("cli/serve/serve.cc", '"lvc-node/adapters/rocksdb_journal.h"'),
+        ("examples/cpp/example.cc", '"client/cpp/adapters/client.h"'),
         ("common/base/status.h", "<absl/status/status.h>"),
         ("common/wire/grpc/loop.cc", "<grpcpp/grpcpp.h>"),
         ("lvc-node/adapters/journal.cc", "<rocksdb/db.h>"),
