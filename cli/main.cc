@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/commands/commands.h"
+#include "cli/demo/demo_command.h"
 #include "cli/flags/command_line.h"
 #include "cli/process/log.h"
 #include "cli/process/signals.h"
@@ -14,6 +16,11 @@ namespace {
 // In the order that --help lists them.
 Commands AllCommands() {
   Commands commands;
+  commands.push_back(MakeSqlCommand());
+  commands.push_back(MakeSubscribeCommand());
+  commands.push_back(MakeLoadCommand());
+  commands.push_back(MakeStatusCommand());
+  commands.push_back(MakeDemoCommand());
   return commands;
 }
 

@@ -140,6 +140,7 @@ Flag& FlagSet::ByteSize(std::string name, uint64_t& value, std::string help) {
 Flag& FlagSet::Positional(std::string name, std::string& value, std::string help) {
   Flag& flag = String(std::move(name), value, "", std::move(help));
   flag.shape = Flag::Shape::kPositional;
+  flag.default_text.clear();
   return flag;
 }
 

@@ -7,6 +7,7 @@
 #include <cwchar>
 
 #include "common/base/utf8.h"
+#include "common/data/value_text.h"
 
 namespace livegrid::cli {
 namespace {
@@ -71,6 +72,13 @@ std::string Printable(std::string_view text) { return Escape(text, /*keep_lines=
 
 std::string PrintableLines(std::string_view text) { return Escape(text, /*keep_lines=*/true); }
 
+std::string ShownValue(const Value& value) {
+  if (IsNull(value)) return "NULL";
+  std::string text;
+  AppendValueText(value, text);
+  return Printable(text);
+}
+
 size_t DisplayWidth(std::string_view printable) {
   size_t width = 0;
   while (!printable.empty()) {
@@ -92,6 +100,12 @@ std::string Truncate(std::string_view printable, size_t width) {
     end += character.size;
   }
   return std::string(printable.substr(0, end)) + "…";
+}
+
+std::string Pad(std::string_view printable, size_t width, bool align_right) {
+  std::string out(printable);
+  out.insert(align_right ? 0 : out.size(), width - std::min(width, DisplayWidth(printable)), ' ');
+  return out;
 }
 
 std::string WithCommas(uint64_t count) {

@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 
+#include "cli/process/exit.h"
 #include "common/base/status.h"
 
 namespace livegrid::cli {
@@ -17,11 +18,12 @@ void IgnoreWriteSignals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-StopSignal::StopSignal() {
+StopSignal::StopSignal(bool on_hangup) {
   sigset_t set;
   sigemptyset(&set);
   sigaddset(&set, SIGINT);
   sigaddset(&set, SIGTERM);
+  if (on_hangup) sigaddset(&set, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &set, nullptr);
   signals_ = Descriptor(signalfd(-1, &set, SFD_CLOEXEC));
   raised_ = Descriptor(eventfd(0, EFD_CLOEXEC));
@@ -40,6 +42,21 @@ bool StopSignal::Poll(std::optional<Duration> timeout) const {
     const int ready = ppoll(fds.data(), fds.size(), timeout ? &limit : nullptr, nullptr);
     if (ready >= 0 || errno != EINTR) return ready > 0;
   }
+}
+
+StopWatcher::StopWatcher(const StopSignal& signal, Task task)
+    : signal_(signal),
+      thread_([&signal, task = std::move(task), going = going_.get_future()]() mutable {
+        constexpr auto kGrace = std::chrono::seconds(3);
+        signal.Wait();
+        task();
+        if (going.wait_for(kGrace) == std::future_status::timeout) _exit(kExitDone);
+      }) {}
+
+StopWatcher::~StopWatcher() {
+  going_.set_value();
+  signal_.Raise();
+  thread_.join();
 }
 
 }  // namespace livegrid::cli

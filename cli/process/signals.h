@@ -1,7 +1,9 @@
 #pragma once
 
 #include <csignal>
+#include <future>
 #include <optional>
+#include <thread>
 
 #include "cli/process/descriptor.h"
 #include "common/base/executor.h"
@@ -15,7 +17,8 @@ void IgnoreWriteSignals();
 // any thread starts: threads inherit the blocked signals.
 class StopSignal {
  public:
-  StopSignal();
+  // With `on_hangup`, so does SIGHUP: for a command that must clean up when its terminal closes.
+  explicit StopSignal(bool on_hangup = false);
 
   // Both return true once a signal has come or Raise has been called, and ever after.
   bool Wait() const { return Poll(std::nullopt); }
@@ -28,6 +31,22 @@ class StopSignal {
 
   Descriptor signals_;
   Descriptor raised_;
+};
+
+// Runs `task` on a thread of its own at a stop signal, or else when this object goes. If the object
+// is still there a few seconds after a signal, the process exits with status 0: a reader that has
+// stopped reading must not make a command unstoppable.
+class StopWatcher {
+ public:
+  StopWatcher(const StopSignal& signal, Task task);
+  StopWatcher(const StopWatcher&) = delete;
+  StopWatcher& operator=(const StopWatcher&) = delete;
+  ~StopWatcher();
+
+ private:
+  const StopSignal& signal_;
+  std::promise<void> going_;
+  std::thread thread_;
 };
 
 }  // namespace livegrid::cli

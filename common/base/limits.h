@@ -62,4 +62,9 @@ inline constexpr size_t kFeedBacklogBytes = 4 * kMiB;  // With backpressure, wri
 inline constexpr size_t kConcurrentLogReads = 4;
 inline constexpr auto kSnapshotDeadline = std::chrono::minutes(10);
 
+// Files that the program reads.
+inline constexpr size_t kLoadLineBytes = 8 * kMiB;  // Room for the largest row, escaped.
+inline constexpr size_t kJsonDepth = 64;
+inline constexpr size_t kQueryFileBytes = 256 * kMiB;
+
 }  // namespace livegrid::limits

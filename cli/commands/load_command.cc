@@ -1,0 +1,94 @@
+#include "cli/commands/client_flags.h"
+#include "cli/commands/commands.h"
+#include "cli/load/loader.h"
+#include "cli/output/row_printer.h"
+#include "cli/output/screen.h"
+#include "cli/process/exit.h"
+
+namespace livegrid::cli {
+namespace {
+
+class LoadCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"load", "Write the rows of a CSV, TSV or JSON Lines file to a table",
+            "  livegrid load orders orders.csv\n"
+            "  xz -dc feed.jsonl.xz | livegrid load orders - --op-column action --rate 5000"};
+  }
+
+  void Declare(FlagSet& flags) override {
+    flags.Positional("TABLE", table_, "an existing table").required = true;
+    flags
+        .Positional("FILE", path_, "its extension or content gives the format; - is standard input")
+        .required = true;
+    flags.String("op-column", encoding_.op_column, "COL",
+                 "the field with each line's operation: add, update, upsert or remove (default: "
+                 "every line is an upsert)");
+    flags.Enum("unknown", encoding_.unknown,
+               {{"error", UnknownFields::kError}, {"ignore", UnknownFields::kIgnore}},
+               "what to do with a field that the table lacks");
+    flags.Integer("rate", rate_, 1, 1'000'000'000, "send at most N rows a second");
+    flags_.Declare(flags, "also print the totals to standard output, in this format");
+  }
+
+  int Run() override {
+    absl::StatusOr<Input> input = Input::Open(path_);
+    if (!input.ok()) return Finish(input.status());
+    const auto client = client::Client::Connect(flags_.options);
+    if (!client.ok()) return FailToConnect(help().name, client.status());
+    const absl::StatusOr<SchemaPtr> schema = (*client)->Describe(table_);
+    if (!schema.ok()) return Finish(schema.status());
+
+    const bool show_progress = CanDrawInPlace(Output(STDERR_FILENO)) && !input->is_terminal();
+    LoadReport report(input->name(), input->size(), show_progress);
+    const absl::Status status = Load(**client, *schema, *input, report);
+    const LoadReport::Totals totals = report.End();
+    if (!status.ok()) PrintError(Message(WithContext(input->name(), status)));
+    const int printed = Finish(PrintTotals((*schema)->name, totals));
+    return status.ok() && totals.failed == 0 ? printed : kExitFailed;
+  }
+
+ private:
+  // This thread parses, while the client's own thread sends and hears the answers.
+  absl::Status Load(client::Client& client, const SchemaPtr& schema, Input& input,
+                    LoadReport& report) const {
+    Loader loader(BatchEncoder(schema, encoding_), rate_, report, [&](LineBatch batch) {
+      return client.Send(std::move(batch.bytes), [&report, lines = std::move(batch.lines)](
+                                                     const absl::StatusOr<WriteOutcome>& outcome) {
+        report.Answered(lines, outcome);
+      });
+    });
+    client.Start();
+    const absl::Status read = loader.Run(input, path_);
+    client.Flush();
+    client.Stop();
+    return report.status().ok() ? read : report.status();
+  }
+
+  absl::Status PrintTotals(const std::string& table, const LoadReport::Totals& totals) const {
+    PrintToStderr(fmt::format(
+        "loaded {} into {} in {:.2f} s{}\n", Counted(totals.committed, "row"), Printable(table),
+        totals.seconds,
+        totals.failed == 0 ? "" : fmt::format("; {} failed", Counted(totals.failed, "line"))));
+    if (!flags_.format) return absl::OkStatus();
+    const std::vector<ColumnSpec> columns = {
+        {"table", kStringType}, {"rows", kInt64Type}, {"failed", kInt64Type}};
+    const std::vector<std::vector<Value>> rows = {
+        {table, static_cast<int64_t>(totals.committed), static_cast<int64_t>(totals.failed)}};
+    Output output;
+    PrintRows(*flags_.format, columns, rows, output);
+    return output.Flush();
+  }
+
+  std::string table_;
+  std::string path_;
+  EncodeOptions encoding_;
+  uint64_t rate_ = 0;
+  ClientFlags flags_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeLoadCommand() { return std::make_unique<LoadCommand>(); }
+
+}  // namespace livegrid::cli

@@ -1,0 +1,91 @@
+#include <absl/time/time.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "cli/commands/client_flags.h"
+#include "cli/commands/commands.h"
+#include "cli/output/status_printer.h"
+#include "cli/process/exit.h"
+#include "client/cpp/caller.h"
+
+namespace livegrid::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr Duration kRetryPause = std::chrono::milliseconds(50);
+constexpr Duration kShortestAttempt = std::chrono::milliseconds(500);
+
+// Client::GetStatus would wait out an outage, however short the time left.
+absl::StatusOr<GridStatus> AskWithin(client::ClientOptions options, Duration timeout) {
+  options.connect_timeout = std::min(options.connect_timeout, timeout);
+  LG_ASSIGN_OR_RETURN(const auto client, client::Client::Connect(options));
+  absl::StatusOr<GridStatus> answer = Unavailable("the server does not answer");
+  client::Caller caller(client->executor(), client->gateway());
+  caller.GetStatus([&](absl::StatusOr<GridStatus> status) {
+    answer = std::move(status);
+    client->Stop();
+  });
+  Trigger give_up(client->executor(), [&] { client->Stop(); });
+  give_up.PullAt(client->executor().Now() + timeout);
+  client->Run();
+  return answer;
+}
+
+class StatusCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"status", "Show the nodes, partitions and tables of a grid",
+            "  livegrid serve & livegrid status --wait 30s"};
+  }
+
+  void Declare(FlagSet& flags) override {
+    flags.Interval("wait", wait_,
+                   "wait this long for a server that serves every partition, and fail without one");
+    flags_.Declare(flags);
+  }
+
+  int Run() override {
+    if (wait_ > Duration::zero()) return Wait();
+    const auto client = client::Client::Connect(flags_.options);
+    if (!client.ok()) return FailToConnect(help().name, client.status());
+    const absl::StatusOr<GridStatus> status = (*client)->GetStatus();
+    return Finish(status.ok() ? Print(*status) : status.status());
+  }
+
+ private:
+  int Wait() const {
+    const Clock::time_point deadline = Clock::now() + wait_;
+    while (true) {
+      const absl::StatusOr<GridStatus> status =
+          AskWithin(flags_.options, std::max(deadline - Clock::now(), kShortestAttempt));
+      if (status.ok() && status->ready) return Finish(Print(*status));
+      if (absl::IsInvalidArgument(status.status())) {
+        return FailToConnect(help().name, status.status());
+      }
+      if (Clock::now() >= deadline) {
+        if (status.ok()) Print(*status).IgnoreError();
+        return Finish(DeadlineExceeded(
+            "the grid is not ready after {}: {}", absl::FormatDuration(absl::FromChrono(wait_)),
+            status.ok() ? "some partitions are not being served" : Message(status.status())));
+      }
+      std::this_thread::sleep_for(kRetryPause);
+    }
+  }
+
+  absl::Status Print(const GridStatus& status) const {
+    Output output;
+    PrintStatus(status, flags_.FormatFor(output), output);
+    return output.Flush();
+  }
+
+  Duration wait_{};
+  ClientFlags flags_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeStatusCommand() { return std::make_unique<StatusCommand>(); }
+
+}  // namespace livegrid::cli

@@ -1,0 +1,41 @@
+#include "cli/output/csv_events.h"
+
+#include <algorithm>
+
+namespace livegrid::cli {
+
+void CsvEvents::OnStarted(const ResultLayout& layout) {
+  LiveCopy::OnStarted(layout);
+  shown_ = ShownColumns(layout);
+  std::vector<ColumnSpec> columns = shown_.specs();
+  std::string name = "op";
+  while (std::ranges::any_of(columns, [&](auto& column) { return SameName(column.name, name); })) {
+    name.insert(0, 1, '_');
+  }
+  columns.insert(columns.begin(), {name, kStringType});
+  printer_ = RowPrinter::Make(Format::kCsv, columns, output_);
+}
+
+void CsvEvents::OnRow(const RowEvent& event) {
+  std::vector<Value> key;
+  key.reserve(layout().key.size());
+  for (size_t i = 0; i < layout().key.size(); ++i) key.push_back(event.key(i).Get());
+  if (!event.is_remove()) LiveCopy::OnRow(event);
+  if (const std::optional<size_t> row = Find(key)) {
+    Print(event.is_remove() ? "remove" : event.kind() == EventKind::kAdd ? "add" : "update", *row);
+  }
+  if (event.is_remove()) LiveCopy::OnRow(event);
+}
+
+void CsvEvents::OnReset(const absl::Status& reason) {
+  for (size_t row = 0; row < size(); ++row) Print("remove", row);
+  LiveCopy::OnReset(reason);
+}
+
+void CsvEvents::Print(std::string operation, size_t row) {
+  std::vector<Value> values = shown_.Row(*this, row);
+  values.emplace(values.begin(), std::move(operation));
+  printer_->Print(values);
+}
+
+}  // namespace livegrid::cli

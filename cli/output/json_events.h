@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/process/output.h"
+#include "client/cpp/subscriber.h"
+
+namespace livegrid::cli {
+
+// Prints a subscription's events as JSON Lines. The owner flushes the output after each frame.
+class JsonEvents final : public client::Subscriber {
+ public:
+  // With a `query` number, every line carries it.
+  JsonEvents(Output& output, std::optional<size_t> query);
+
+  void OnStarted(const ResultLayout& layout) override;
+  void OnRow(const RowEvent& event) override;
+  void OnLive() override;
+  void OnStale(const absl::Status& reason) override { PrintNotice("stale", reason); }
+  void OnReset(const absl::Status& reason) override { PrintNotice("reset", reason); }
+  void OnError(const absl::Status& reason) override { PrintNotice("error", reason); }
+
+ private:
+  void PrintNotice(std::string_view op, const absl::Status& reason);
+
+  Output& output_;
+  std::string ending_;
+  std::vector<std::string> key_labels_;  // `"name":`, escaped once.
+  std::vector<std::string> column_labels_;
+};
+
+}  // namespace livegrid::cli

@@ -1,0 +1,200 @@
+#include "cli/output/live_table.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cli/output/row_printer.h"
+#include "common/data/column_block.h"
+#include "common/data/value_text.h"
+
+namespace livegrid::cli {
+namespace {
+
+constexpr auto kMarkTime = std::chrono::milliseconds(600);
+constexpr size_t kGap = 2;  // Before each column.
+constexpr size_t kNarrowestColumn = 8;
+constexpr size_t kWidestColumn = 1000;
+
+bool KeyBefore(std::span<const ColumnView> key, uint32_t a, uint32_t b) {
+  for (const ColumnView& column : key) {
+    if (SameCell(column, a, column, b)) continue;
+    if (column.IsNull(a) || column.IsNull(b)) return column.IsNull(b);
+    if (column.type.is_text()) return column.Text(a) < column.Text(b);
+    if (column.type == kInt64Type) return column.Int(a) < column.Int(b);
+    return std::is_lt(CompareValues(column.Get(a), column.Get(b)));
+  }
+  return false;
+}
+
+std::string_view MarkFor(const Value& before, const Value& after) {
+  if (IsNull(before) || IsNull(after) || !TypeOf(after).is_numeric()) return style::kNotable;
+  return std::is_lt(CompareValues(before, after)) ? style::kGood : style::kBad;
+}
+
+std::string OnOneLine(std::string_view text) {
+  std::string line;
+  for (const char c : text) {
+    const bool space = c == ' ' || c == '\n' || c == '\r' || c == '\t';
+    if (!space || !(line.empty() || line.back() == ' ')) line += space ? ' ' : c;
+  }
+  return Printable(line);
+}
+
+}  // namespace
+
+LiveTable::LiveTable(std::string_view query, std::string_view caption)
+    : query_(OnOneLine(query)), caption_(caption) {}
+
+void LiveTable::OnStarted(const ResultLayout& layout) {
+  LiveCopy::OnStarted(layout);
+  shown_ = ShownColumns(layout);
+  drawn_.clear();
+  widths_.clear();
+  for (const ColumnSpec& column : shown_.specs()) {
+    widths_.push_back(DisplayWidth(Printable(column.name)));
+  }
+  changed_ = true;
+}
+
+void LiveTable::OnRow(const RowEvent& event) {
+  LiveCopy::OnRow(event);
+  if (state() == State::kLive) ++changes_;
+  changed_ = true;
+}
+
+void LiveTable::OnStale(const absl::Status& reason) {
+  LiveCopy::OnStale(reason);
+  stale_reason_ = OnOneLine(Message(reason));
+}
+
+void LiveTable::OnReset(const absl::Status& reason) {
+  LiveCopy::OnReset(reason);
+  changed_ = true;
+}
+
+void LiveTable::Draw(const Canvas& canvas, Time now, std::vector<std::string>& lines) {
+  std::vector<std::pair<std::string, DrawnRow>> rows;
+  for (const uint32_t row : FirstRows(canvas.height - kLinesAboveRows)) {
+    std::string key = KeyOf(row);
+    DrawnRow drawn = Compare(row, key, now);
+    rows.emplace_back(std::move(key), std::move(drawn));
+  }
+  const std::vector<size_t> widths = FittedWidths(canvas.width);
+
+  lines.push_back(StateLine(canvas, rows.size()));
+  lines.push_back(StyledLine(canvas).Add("  ").Add(query_, style::kCode).text());
+  StyledLine names(canvas);
+  for (size_t i = 0; i < widths.size(); ++i) {
+    const ColumnSpec& column = shown_.specs()[i];
+    const std::string name = Truncate(Printable(column.name), widths[i]);
+    names.Add("  ").Add(Pad(name, widths[i], column.type.is_numeric()), style::kHeading);
+  }
+  lines.push_back(names.text());
+
+  drawn_.clear();
+  for (auto& [key, row] : rows) {
+    lines.push_back(RowLine(canvas, row, widths, now));
+    drawn_.emplace(std::move(key), std::move(row));
+  }
+  changed_ = false;
+  drawn_state_ = state();
+  drawn_at_ = now;
+}
+
+void LiveTable::PrintAll(Output& output) const {
+  if (shown_.specs().empty()) return;
+  const auto printer = RowPrinter::Make(Format::kTable, shown_.specs(), output);
+  for (const uint32_t row : FirstRows(size())) printer->Print(shown_.Row(*this, row));
+  printer->End();
+}
+
+std::vector<uint32_t> LiveTable::FirstRows(size_t count) const {
+  ColumnViews keys;
+  for (size_t i = 0; i < layout().key.size(); ++i) keys.push_back(key(i));
+  std::vector<uint32_t> rows(size());
+  std::iota(rows.begin(), rows.end(), 0);
+  count = std::min(count, rows.size());
+  std::ranges::partial_sort(rows, rows.begin() + static_cast<ptrdiff_t>(count),
+                            [&](uint32_t a, uint32_t b) { return KeyBefore(keys, a, b); });
+  rows.resize(count);
+  return rows;
+}
+
+std::string LiveTable::KeyOf(size_t row) const {
+  std::string key;
+  for (const Value& value : Key(row)) AppendValueJson(value, key.append(1, ','));
+  return key;
+}
+
+LiveTable::DrawnRow LiveTable::Compare(size_t row, const std::string& key, Time now) {
+  std::vector<Value> values = shown_.Row(*this, row);
+  const auto found = drawn_.find(key);
+  const bool is_new = found == drawn_.end();
+  DrawnRow drawn = is_new ? DrawnRow{.cells = std::vector<Cell>(values.size())} : found->second;
+  if (is_new && drawn_state_ == State::kLive) fades_at_ = drawn.new_until = now + kMarkTime;
+  for (size_t i = 0; i < values.size(); ++i) {
+    Cell& cell = drawn.cells[i];
+    if (!is_new && cell.value == values[i]) continue;
+    if (!is_new) {
+      cell.mark = MarkFor(cell.value, values[i]);
+      fades_at_ = cell.marked_until = now + kMarkTime;
+    }
+    cell.value = std::move(values[i]);
+    cell.text = Truncate(ShownValue(cell.value), kWidestColumn);
+    widths_[i] = std::max(widths_[i], DisplayWidth(cell.text));
+  }
+  return drawn;
+}
+
+// Text gives way first, the widest column most. Numbers keep their digits until the line ends.
+std::vector<size_t> LiveTable::FittedWidths(size_t width) const {
+  std::vector<size_t> widths = widths_;
+  const auto total = [&] {
+    return std::reduce(widths.begin(), widths.end(), kGap * widths.size());
+  };
+  for (size_t cap = std::min(width, kWidestColumn); cap >= kNarrowestColumn && total() > width;
+       --cap) {
+    for (size_t i = 0; i < widths.size(); ++i) {
+      if (shown_.specs()[i].type.is_text()) widths[i] = std::min(widths[i], cap);
+    }
+  }
+  return widths;
+}
+
+std::string LiveTable::StateLine(const Canvas& canvas, size_t rows_shown) const {
+  StyledLine line(canvas);
+  if (!status().ok()) {
+    return line.Add("✗ error  ", style::kBad).Add(OnOneLine(Message(status()))).text();
+  }
+  const bool stale = state() == State::kStale;
+  if (state() == State::kLive) {
+    line.Add("● live  ", style::kGood);
+  } else {
+    line.Add(stale ? "○ stale  " : "○ loading  ", style::kNotable);
+  }
+  if (!caption_.empty()) line.Add(caption_, style::kBold).Add("  ");
+  if (rows_shown < size()) line.Add(fmt::format("first {} of ", rows_shown), style::kDim);
+  line.Add(fmt::format("{} · {}", Counted(size(), "row"),
+                       stale ? stale_reason_ : Counted(changes_, "change")),
+           style::kDim);
+  return line.text();
+}
+
+std::string LiveTable::RowLine(const Canvas& canvas, const DrawnRow& row,
+                               std::span<const size_t> widths, Time now) const {
+  const bool is_new = now < row.new_until;
+  StyledLine line(canvas);
+  line.Add(is_new ? "+" : " ", is_new ? style::kNotable : style::kPlain);
+  for (size_t i = 0; i < widths.size(); ++i) {
+    const Cell& cell = row.cells[i];
+    std::string_view style = is_new ? style::kNotable : style::kPlain;
+    if (IsNull(cell.value) || state() != State::kLive) style = style::kDim;
+    if (now < cell.marked_until) style = cell.mark;
+    line.Add(i == 0 ? " " : "  ");
+    line.Add(Pad(Truncate(cell.text, widths[i]), widths[i], shown_.specs()[i].type.is_numeric()),
+             style);
+  }
+  return line.text();
+}
+
+}  // namespace livegrid::cli

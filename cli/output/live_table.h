@@ -1,0 +1,74 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/output/shown_columns.h"
+#include "cli/output/styled_line.h"
+#include "cli/process/output.h"
+#include "client/cpp/live_copy.h"
+#include "common/base/executor.h"
+
+namespace livegrid::cli {
+
+// A live copy that draws its first rows in order of key. It marks what changed by comparing one
+// drawing with the last, so an event costs no more than it does any copy.
+class LiveTable final : public client::LiveCopy {
+ public:
+  // The query, the state and the column names.
+  static constexpr size_t kLinesAboveRows = 3;
+
+  // `caption` may be empty.
+  LiveTable(std::string_view query, std::string_view caption);
+
+  // Appends at most `canvas.height` lines, which must leave room for a row.
+  void Draw(const Canvas& canvas, Time now, std::vector<std::string>& lines);
+  // Whether drawing again could give other lines.
+  bool NeedsDrawing() const { return changed_ || state() != drawn_state_ || fades_at_ > drawn_at_; }
+  // The whole copy as a plain table, in order of key.
+  void PrintAll(Output& output) const;
+
+  void OnStarted(const ResultLayout& layout) override;
+  void OnRow(const RowEvent& event) override;
+  void OnStale(const absl::Status& reason) override;
+  void OnReset(const absl::Status& reason) override;
+
+ private:
+  struct Cell {
+    Value value;
+    std::string text;
+    std::string_view mark;  // A style.
+    Time marked_until;
+  };
+  struct DrawnRow {
+    std::vector<Cell> cells;
+    Time new_until;
+  };
+
+  std::vector<uint32_t> FirstRows(size_t count) const;
+  std::string KeyOf(size_t row) const;
+  DrawnRow Compare(size_t row, const std::string& key, Time now);
+  std::vector<size_t> FittedWidths(size_t width) const;
+  std::string StateLine(const Canvas& canvas, size_t rows_shown) const;
+  std::string RowLine(const Canvas& canvas, const DrawnRow& row, std::span<const size_t> widths,
+                      Time now) const;
+
+  std::string query_;
+  std::string caption_;
+  std::string stale_reason_;
+  ShownColumns shown_;
+  uint64_t changes_ = 0;  // Since the snapshot.
+  bool changed_ = true;
+
+  absl::flat_hash_map<std::string, DrawnRow> drawn_;  // By encoded key.
+  std::vector<size_t> widths_;                        // They only grow, so columns stay put.
+  State drawn_state_ = State::kLoading;
+  Time drawn_at_;
+  Time fades_at_;  // When the last mark goes.
+};
+
+}  // namespace livegrid::cli

@@ -1,0 +1,333 @@
+#include <simdjson.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <random>
+
+#include "cli/load/file_format.h"
+#include "cli/load/loader.h"
+#include "cli/output/csv_text.h"
+#include "common/data/value_text.h"
+#include "tests/cli/files.h"
+
+namespace livegrid::cli {
+namespace {
+
+using test::Unwrap;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Lines = std::vector<std::string>;
+
+// "LINE name=<text> name=NULL", or "LINE error: cause".
+std::string Describe(const Record& record) {
+  std::string text = std::to_string(record.line);
+  if (!record.error.ok()) return fmt::format("{} error: {}", text, Message(record.error));
+  for (size_t i = 0; i < record.fields.size(); ++i) {
+    const Field& field = record.fields[i];
+    text += field.kind == Field::Kind::kNull ? fmt::format(" {}=NULL", record.names[i])
+                                             : fmt::format(" {}=<{}>", record.names[i], field.text);
+  }
+  return text;
+}
+
+absl::Status ReadInto(Lines& lines, std::string_view rest, size_t piece) {
+  const auto take = [&] {
+    const std::string_view taken = rest.substr(0, piece);
+    rest.remove_prefix(taken.size());
+    return taken;
+  };
+  std::string head;
+  while (!rest.empty() && !ShowsFormat(head)) head += take();
+  LG_ASSIGN_OR_RETURN(const auto reader, ReaderFor("-", head));
+  for (bool ended = false;;) {
+    LG_ASSIGN_OR_RETURN(const Record* record, reader->Next());
+    if (record != nullptr) {
+      if (!record->is_header) lines.push_back(Describe(*record));
+    } else if (!rest.empty()) {
+      reader->Feed(take());
+    } else if (std::exchange(ended, true)) {
+      return absl::OkStatus();
+    } else {
+      reader->End();
+    }
+  }
+}
+
+Lines Read(std::string_view text, size_t piece = 65'536) {
+  Lines lines;
+  const absl::Status status = ReadInto(lines, text, piece);
+  if (!status.ok()) lines.push_back(fmt::format("stop: {}", Message(status)));
+  return lines;
+}
+
+// An expected line that ends in "..." is a prefix.
+void ExpectRead(const std::vector<std::pair<std::string, Lines>>& cases) {
+  for (const auto& [text, expected] : cases) {
+    for (const size_t piece : {1, 2, 3, 7, 1000}) {
+      Lines lines = Read(text, piece);
+      for (size_t i = 0; i < std::min(lines.size(), expected.size()); ++i) {
+        if (!expected[i].ends_with("...")) continue;
+        lines[i] = lines[i].substr(0, expected[i].size() - 3) + "...";
+      }
+      EXPECT_EQ(lines, expected) << text << " in pieces of " << piece;
+    }
+  }
+}
+
+TEST(CsvReader, ReadsEachDialectInPiecesOfAnySize) {
+  ExpectRead({
+      {"", {}},
+      {"a,b", {}},
+      {"a,b\n1,2", {"2 a=<1> b=<2>"}},
+      {"a,b\n,\"\"\n1,\n", {"2 a=NULL b=<>", "3 a=<1> b=NULL"}},
+      {"\xef\xbb\xbf\"a\",b\r\n1,\"2\"\r\n3,4\r\n", {"2 a=<1> b=<2>", "3 a=<3> b=<4>"}},
+      {"a,b\r1,2\r\"3\r\",4\r", {"2 a=<1> b=<2>", "3 a=<3\r> b=<4>"}},
+      {"a,b\n1,x\ry\n", {"2 a=<1> b=<x\ry>"}},
+      {"\n\na,b\n\n  \n,\n1,2\n\n", {"7 a=<1> b=<2>"}},
+      {"a,b\n\"x\n\"\"y\"\"\",5\" nail\n3,4\n", {"2 a=<x\n\"y\"> b=<5\" nail>", "4 a=<3> b=<4>"}},
+      {"a;\"b,c,d\"\n1,5;2\n", {"2 a=<1,5> b,c,d=<2>"}},
+      {"a\tb\n1,2\t3\n", {"2 a=<1,2> b=<3>"}},
+      {"sep=;\r\na,b;c\r\n1;2\r\n", {"3 a,b=<1> c=<2>"}},
+      {"a, b\nx , \"y, z\"\n", {"2 a=<x> b=<y, z>"}},
+      {"a,b \n x, y \n", {"2 a=< x> b=< y >"}},
+      {"a,b\n\"'=1+1\",'=2\n\"'tis\",\"'-5\"\n", {"2 a=<=1+1> b=<'=2>", "3 a=<'tis> b=<'-5>"}},
+  });
+}
+
+TEST(CsvReader, ReportsABadLineAndGoesOn) {
+  ExpectRead({
+      {"a,b\n1\n1,2,3\n5,6\n",
+       {"2 error: the line has 1 field and the header has 2", "3 error: the line has 3 fields...",
+        "4 a=<5> b=<6>"}},
+      {"a,b\n1,\"x\n3,4\n",
+       {"2 error: field 2 opens a quote that is not closed...", "3 a=<3> b=<4>"}},
+      {"a,b\n1,\"x\n3,\"y\"\n", {"2 error: field 2 opens a quote...", "3 a=<3> b=<y>"}},
+      {"a,b\n\"x\"y,2\n3,4\n", {"2 error: field 1 has text after...", "3 a=<3> b=<4>"}},
+      {"a,b\na,b\n", {"2 error: the line repeats the header"}},
+      {"\"a,b\n1,2\n", {"stop: line 1: field 1 opens a quote..."}},
+  });
+}
+
+TEST(JsonReader, KeepsDigitsAndFlattensObjects) {
+  ExpectRead({
+      {R"({"a":18446744073709551617, "b":0.10000000000000000001 ,"c":null,"d":true})",
+       {"1 a=<18446744073709551617> b=<0.10000000000000000001> c=NULL d=<true>"}},
+      {"\xef\xbb\xbf{\"a\":\"\\u00e9\\n\"}\r\n\r\n {\"b\":\"\"}\r\n", {"1 a=<é\n>", "3 b=<>"}},
+      {R"({"o":{"p":1,"q":{"r":2}},"s":[1, {"t":"]"}, []] ,"u":[]})",
+       {R"(1 o_p=<1> o_q_r=<2> s=<[1, {"t":"]"}, []]> u=<[]>)"}},
+  });
+}
+
+TEST(JsonReader, ReportsABadLineAndGoesOn) {
+  for (const std::string bad : {R"({"a":1)",
+                                R"({"a":1}{"a":2})",
+                                R"({"a":1},)",
+                                R"({"a":1}})",
+                                R"({"a":tru})",
+                                R"({"a":1x})",
+                                R"({"a":NaN})",
+                                R"({"a":[1,,2]})",
+                                R"({"a":[nul]})",
+                                R"({"a" 1})",
+                                R"({"a":1,})",
+                                R"({"a":"\q"})",
+                                R"({"a":{"b":1})",
+                                R"({"a":[1})",
+                                R"({"a":})",
+                                "{\"a\":\"\xff\"}",
+                                "[1]",
+                                "7",
+                                "{",
+                                "text"}) {
+    ExpectRead({{"{}\n" + bad + "\n{\"a\":1}", {"1", "2 error: the line is not ...", "3 a=<1>"}}});
+  }
+  const std::string deep = "{\"a\":" + std::string(5000, '[') + std::string(5000, ']') + "}";
+  EXPECT_THAT(Read(deep), ElementsAre(HasSubstr("limit of 64 levels")));
+}
+
+TEST(FileFormat, NamesWhatCannotBeRead) {
+  ExpectRead({
+      {"\x1f\x8b\x08", {"stop: the input is compressed with gzip..."}},
+      {std::string("\xff\xfex\0", 4), {"stop: the input is UTF-16..."}},
+      {std::string("a\0,\0b\0\n\0", 8), {"stop: the input has NUL bytes..."}},
+      {"[{\"a\":1}]", {"stop: line 1: this is a JSON array..."}},
+      {"[\n{\"a\":1}\n]", {"stop: line 1: this is a JSON array..."}},
+      {"{\n\"a\":1\n}", {"stop: line 1: this object spans lines..."}},
+  });
+}
+
+TEST(RecordReader, SkipsALineOverTheLimit) {
+  const std::string huge(limits::kLoadLineBytes + limits::kMiB, 'x');
+  EXPECT_THAT(Read("a\n" + huge + "\ny\n", limits::kMiB),
+              ElementsAre(HasSubstr("2 error: the line is over the limit"), "3 a=<y>"));
+  EXPECT_THAT(Read("a\n\"" + huge + "\ny\"\n", limits::kMiB),
+              ElementsAre(HasSubstr("stop: line 2: the line is over the limit")));
+}
+
+TEST(CsvReader, AgreesWithCsvSpectrum) {
+  const char* const data = std::getenv("LIVEGRID_TEST_DATA");
+  const auto folder =
+      std::filesystem::path(data != nullptr ? data : "../shared/data") / "csv-spectrum";
+  if (!std::filesystem::exists(folder)) {
+    ASSERT_STRNE(std::getenv("CI"), "true") << folder << " is missing";
+    GTEST_SKIP() << folder << " is missing";
+  }
+  size_t files = 0;
+  for (const auto& file : std::filesystem::directory_iterator(folder / "csvs")) {
+    simdjson::dom::parser parser;
+    Lines expected;
+    const std::string answer = folder / "json" / file.path().filename().replace_extension("json");
+    for (const simdjson::dom::object row : parser.load(answer)) {
+      std::string& line = expected.emplace_back();
+      for (const auto [name, value] : row) {
+        line += fmt::format(" {}=<{}>", name, value.get_string().value());
+      }
+    }
+    Lines lines = Read(Unwrap(ReadWholeFile(file.path(), limits::kMiB)), 5);
+    for (std::string& line : lines) line.erase(0, line.find(' '));
+    EXPECT_EQ(lines, expected) << file.path();
+    ++files;
+  }
+  EXPECT_EQ(files, 11);
+}
+
+TEST(CsvReader, ReadsBackWhateverTextWasPrinted) {
+  constexpr std::string_view kAlphabet = "=+-@'\",;|\t\r\n 1x";
+  std::mt19937 random(1);
+  for (int round = 0; round < 3000; ++round) {
+    std::string text;
+    for (size_t i = random() % 5; i > 0; --i) text += kAlphabet[random() % kAlphabet.size()];
+    std::string file = "a,b\n";
+    AppendCsvLine(std::vector<Value>{text, text}, file);
+    ASSERT_THAT(Read(file), ElementsAre(fmt::format("2 a=<{0}> b=<{0}>", text))) << file;
+  }
+}
+
+struct Loaded {
+  Lines operations;  // "LINE kind name=value ..."
+  std::string errors;
+  size_t largest_batch = 0;
+};
+
+void Describe(const LineBatch& sent, const Schema& schema, Lines& out) {
+  const WriteBatch batch = Unwrap(WriteBatch::Decode(sent.bytes));
+  std::vector<size_t> next(batch.groups().size());
+  for (size_t i = 0; i < batch.operations().size(); ++i) {
+    const Operation operation = batch.operations()[i];
+    const RowGroup& group = batch.groups()[operation.group];
+    const size_t row = next[operation.group]++;
+    const Lines kinds = {"add", "update", "upsert", "remove"};
+    out.push_back(fmt::format("{} {}", sent.lines[i], kinds[Raw(operation.kind)]));
+    for (size_t j = 0; j < group.columns.size(); ++j) {
+      out.back() += fmt::format(" {}={}", schema.columns[group.columns[j]].name,
+                                QuoteValue(group.rows[j].Get(row)));
+    }
+  }
+}
+
+Loaded Load(std::string_view text, const EncodeOptions& options = {},
+            const WriteOutcome& answer = {}) {
+  auto schema = std::make_shared<Schema>(Schema{.name = "t", .key = {1}, .partition_by = {1}});
+  schema->columns.insert(schema->columns.end(), {{"id", kInt64Type, true},
+                                                 {"name", kStringType},
+                                                 {"price", DecimalType(30, 2)},
+                                                 {"blob", kBytesType}});
+  const test::Files files;
+  Input input = Unwrap(Input::Open(files.Write("input", text)));
+  Loaded loaded;
+  LoadReport report("f", input.size(), /*show_progress=*/false);
+  Loader loader(BatchEncoder(schema, options), 0, report, [&](const LineBatch& batch) {
+    Describe(batch, *schema, loaded.operations);
+    loaded.largest_batch = std::max(loaded.largest_batch, batch.bytes.size());
+    report.Answered(batch.lines, answer);
+    return absl::OkStatus();
+  });
+  testing::internal::CaptureStderr();
+  const absl::Status status = loader.Run(input, "input");
+  loaded.errors = testing::internal::GetCapturedStderr().append(Message(status));
+  return loaded;
+}
+
+TEST(Loader, WritesOnlyTheColumnsThatALineGives) {
+  EXPECT_THAT(
+      Load("Price,ID,name\n1.5,1,\"\"\n\"\",2,\n").operations,
+      ElementsAre("2 upsert id=1 name='' price=1.50", "3 upsert id=2 name=NULL price=NULL"));
+  EXPECT_THAT(Load(R"({"id":9007199254740993,"price":12345678901234567890123.45})"
+                   "\n"
+                   R"({"name":null,"id":"2"})"
+                   "\n"
+                   R"({"id":3,"name":1.10,"blob":"AQI="})")
+                  .operations,
+              ElementsAre("1 upsert id=9007199254740993 price=12345678901234567890123.45",
+                          "2 upsert id=2 name=NULL", "3 upsert id=3 name='1.10' blob=x'0102'"));
+}
+
+TEST(Loader, TakesOperationsFromAColumnAndARemoveUsesOnlyItsKey) {
+  const Loaded loaded =
+      Load("op,id,price\nADD,1,2\nupdate,1,3\nremove,1,junk\ndrop,1,2\n", {.op_column = "Op"});
+  EXPECT_THAT(loaded.operations,
+              ElementsAre("2 add id=1 price=2.00", "3 update id=1 price=3.00", "4 remove id=1"));
+  EXPECT_EQ(loaded.errors,
+            "error: f: line 5: column \"Op\": 'drop' is not add, update, upsert or remove\n");
+  EXPECT_THAT(Load(R"({"op":"remove","id":1,"other":2})", {.op_column = "op"}).operations,
+              ElementsAre("1 remove id=1"));
+}
+
+TEST(Loader, NamesTheLineColumnAndCauseAndAppliesTheRest) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {R"({"id":1,"name":"a","price":"abc"})", "line 1: column \"price\": 'abc' is not a valid"},
+      {R"({"id":1,"price":0.001})", "line 1: column \"price\": 0.001 has more decimal places"},
+      {R"({"id":9223372036854775808})", "line 1: column \"id\": overflow"},
+      {R"({"id":null})", "line 1: column \"id\" cannot be NULL"},
+      {R"({"name":"a"})", "line 1: key column \"id\" is not given"},
+      {R"({"id":1,"ID":2})", "line 1: column \"ID\" is given twice"},
+      {R"({"id":1,"blob":1234})", "line 1: column \"blob\": 1234 is not a string of base64"},
+      {R"({"id":1,"nmae":"a"})", "has no column \"nmae\""},
+      {R"({"id":1,"_version":1})", "only the server writes \"_version\""},
+      {R"({"id":1,"name":")" + std::string(limits::kRowBytes + 1, 'x') + "\"}", "limit of 1048576"},
+  };
+  for (const auto& [line, error] : cases) {
+    const Loaded loaded = Load(line + "\n" + R"({"id":7,"name":"b","price":1})");
+    EXPECT_THAT(loaded.errors, HasSubstr(error));
+    EXPECT_THAT(loaded.operations, ElementsAre("2 upsert id=7 name='b' price=1.00"));
+  }
+}
+
+TEST(Loader, RefusesAHeaderThatDoesNotFitTheTable) {
+  EXPECT_THAT(Load("id,extra\n1,2\n").errors, HasSubstr("has no column \"extra\""));
+  EXPECT_THAT(Load("1,a\n2,b\n").errors, HasSubstr("line 1: the first line must name columns"));
+  EXPECT_THAT(Load("id\n1\n", {.op_column = "op"}).errors, HasSubstr("no field \"op\""));
+  EXPECT_THAT(Load("id,extra\n1,2\n", {.unknown = UnknownFields::kIgnore}).operations,
+              ElementsAre("2 upsert id=1"));
+  const Loaded spare = Load("id,\n1,\n2,x\n");
+  EXPECT_THAT(spare.operations, ElementsAre("2 upsert id=1"));
+  EXPECT_THAT(spare.errors, HasSubstr("line 3: field 2 holds 'x' and has no name"));
+}
+
+TEST(Loader, FindsTheLineOfARefusal) {
+  const WriteOutcome answer{.refusals = {{1, AlreadyExists("it already exists")}}};
+  EXPECT_THAT(Load("id,name\n1,\"a\nb\"\nx,c\n\n2,d\n", {}, answer).errors,
+              HasSubstr("error: f: line 6: it already exists\n"));
+}
+
+TEST(Loader, KeepsBatchesWithinTheLimit) {
+  std::string text = "id,name\n";
+  for (size_t i = 0; i < 6; ++i) text += fmt::format("{},{:x<1000000}\n", i, "");
+  const Loaded loaded = Load(text);
+  EXPECT_EQ(loaded.operations.size(), 6);
+  EXPECT_LE(loaded.largest_batch, limits::kBatchBytes);
+}
+
+TEST(Pacer, SpacesRowsAndDoesNotBurstAfterAStall) {
+  using std::chrono::milliseconds;
+  const Pacer::Clock::time_point start;
+  Pacer pacer(8, start);
+  EXPECT_EQ(pacer.Next(start), start);
+  EXPECT_EQ(pacer.Next(start), start + milliseconds(125));
+  const auto later = start + milliseconds(60'000);
+  EXPECT_EQ(pacer.Next(later), later - milliseconds(250));
+  EXPECT_EQ(pacer.Next(later), later - milliseconds(125));
+}
+
+}  // namespace
+}  // namespace livegrid::cli

@@ -1,0 +1,213 @@
+#include <fcntl.h>
+
+#include <array>
+
+#include "cli/output/csv_events.h"
+#include "cli/output/dashboard.h"
+#include "cli/output/json_events.h"
+#include "cli/output/status_printer.h"
+#include "cli/process/descriptor.h"
+#include "cli/process/signals.h"
+#include "tests/support/status_matchers.h"
+
+namespace livegrid::cli {
+namespace {
+
+using std::chrono::seconds;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+// An output that is never flushed, and is no terminal.
+constexpr int kNowhere = -1;
+
+// The key `id` is not selected.
+const ResultLayout& Layout() {
+  static const ResultLayout kLayout{
+      .key = {{"id", kInt64Type, FieldId{1}}},
+      .columns = {{"name", kStringType, FieldId{2}}, {"volume", kInt64Type, FieldId{3}}}};
+  return kLayout;
+}
+
+// An update leaves out the values that are not given.
+void Deliver(client::Subscriber& to, EventKind kind, int64_t id,
+             const std::optional<Value>& name = {}, const std::optional<Value>& volume = {}) {
+  const std::array<std::optional<Value>, 3> values = {id, name, volume};
+  std::array columns = {Column(kInt64Type), Column(kStringType), Column(kInt64Type)};
+  const std::array presence = {Presence::kChanged};
+  std::vector<Deltas::Field> fields;
+  for (uint32_t i = 0; i < values.size(); ++i) {
+    if (!values[i]) continue;
+    columns[i].AppendValue(*values[i]);
+    fields.push_back({FieldId{i + 1}, presence, columns[i].view()});
+  }
+  const std::array subscriptions = {SubscriptionId{1}};
+  const std::array<uint32_t, 1> rows = {0};
+  const std::array kinds = {kind};
+  const Deltas deltas =
+      test::Unwrap(Deltas::Decode(Deltas::Encode(1, fields, {subscriptions, rows, kinds})));
+  to.OnRow(RowEvent(deltas, 0, Layout()));
+}
+
+void TellStory(client::Subscriber& to) {
+  to.OnStarted(Layout());
+  Deliver(to, EventKind::kAdd, 7, std::string("A\"\n"), Null());
+  Deliver(to, EventKind::kAdd, 8, std::string(), int64_t{1});
+  to.OnLive();
+  Deliver(to, EventKind::kUpdate, 8, {}, int64_t{9'007'199'254'740'993});
+  Deliver(to, EventKind::kFiltered, 7);
+  to.OnStale(Unavailable("away"));
+  to.OnReset(Unavailable("back"));
+}
+
+TEST(JsonEvents, PrintsALineAnEvent) {
+  Output output(kNowhere);
+  JsonEvents events(output, std::nullopt);
+  TellStory(events);
+  EXPECT_EQ(output.buffer(), R"({"op":"add","key":{"id":7},"row":{"name":"A\"\n","volume":null}}
+{"op":"add","key":{"id":8},"row":{"name":"","volume":1}}
+{"op":"live"}
+{"op":"update","key":{"id":8},"row":{"volume":9007199254740993}}
+{"op":"remove","key":{"id":7},"reason":"filtered"}
+{"op":"stale","reason":"away"}
+{"op":"reset","reason":"back"}
+)");
+}
+
+TEST(JsonEvents, NumbersTheLinesOfAQueryFromAFile) {
+  Output output(kNowhere);
+  JsonEvents events(output, 0);
+  events.OnStarted(Layout());
+  Deliver(events, EventKind::kDeleted, 7);
+  events.OnLive();
+  events.OnError(NotFound("no \"t\""));
+  EXPECT_EQ(output.buffer(), R"({"op":"remove","key":{"id":7},"reason":"deleted","query":0}
+{"op":"live","query":0}
+{"op":"error","reason":"no \"t\"","query":0}
+)");
+}
+
+TEST(CsvEvents, PrintsWholeRowsAndRemovesThemAtAReset) {
+  Output output(kNowhere);
+  CsvEvents events(output);
+  TellStory(events);
+  EXPECT_EQ(output.buffer(),
+            "op,id,name,volume\nadd,7,\"A\"\"\n\",\nadd,8,\"\",1\nupdate,8,\"\",9007199254740993\n"
+            "remove,7,\"A\"\"\n\",\nremove,8,\"\",9007199254740993\n");
+}
+
+std::string Printed(Format format) {
+  const std::vector<ColumnSpec> columns = {{"text", kStringType}, {"n", kInt64Type}};
+  const std::vector<std::vector<Value>> rows = {{std::string("日本e\u0301"), int64_t{-5}},
+                                                {std::string("\x1b[2J"), Null()},
+                                                {std::string("=1+1"), int64_t{0}}};
+  Output output(kNowhere);
+  PrintRows(format, columns, rows, output);
+  return output.buffer();
+}
+
+TEST(RowPrinter, KeepsTextAsTextInEveryFormat) {
+  EXPECT_EQ(Printed(Format::kTable),
+            "text        n\n"
+            "-------  ----\n"
+            "日本e\u0301      -5\n"
+            "\\x1b[2J  NULL\n"
+            "=1+1        0\n");
+  EXPECT_EQ(Printed(Format::kCsv), "text,n\n日本e\u0301,-5\n\x1b[2J,\n\"'=1+1\",0\n");
+  EXPECT_EQ(Printed(Format::kJsonl),
+            "{\"text\":\"日本e\u0301\",\"n\":-5}\n"
+            "{\"text\":\"\\u001b[2J\",\"n\":null}\n"
+            "{\"text\":\"=1+1\",\"n\":0}\n");
+}
+
+TEST(TerminalText, EscapesWhatATerminalWouldObeyAndCutsByCells) {
+  EXPECT_EQ(Printable("a\n\t\x7f\xff\u009b\u2028é"), R"(a\n\t\x7f\xff\u009b\u2028é)");
+  EXPECT_EQ(Truncate("日本語", 6), "日本語");
+  EXPECT_EQ(Truncate("日本語", 4), "日…");
+  EXPECT_EQ(Counted(1'234'567, "row"), "1,234,567 rows");
+}
+
+TEST(StatusPrinter, PrintsOneJsonObject) {
+  Output output(kNowhere);
+  PrintStatus({.ready = true,
+               .nodes = {{NodeId{1}, "a", true}},
+               .partitions = {{PartitionId{0}, NodeId{1}, Sequence{5}, 3, 2}}},
+              Format::kJsonl, output);
+  EXPECT_EQ(output.buffer(),
+            R"({"ready":true,"lag":2,"nodes":[{"id":1,"name":"a","alive":true}],)"
+            R"("partitions":[{"id":0,"primary":1,"committed":5,"rows":3,"lag":2}],"tables":[]})"
+            "\n");
+}
+
+LiveTable& AddLiveTable(Dashboard& dashboard, std::initializer_list<int64_t> ids) {
+  LiveTable& table = dashboard.Add("select name,\n  volume from t");
+  table.OnStarted(Layout());
+  for (const int64_t id : ids) Deliver(table, EventKind::kAdd, id, std::string("日本語 text"), id);
+  table.OnLive();
+  return table;
+}
+
+TEST(Dashboard, ShowsTheFirstRowsByKey) {
+  Dashboard dashboard;
+  AddLiveTable(dashboard, {10, 9, 200, -1});
+  EXPECT_THAT(dashboard.Draw({.width = 40, .height = 7}, Time()),
+              ElementsAre("● live  first 3 of 4 rows · 0 changes",  //
+                          "  select name, volume from t",           //
+                          "  id  name         volume",              //
+                          "  -1  日本語 text      -1",              //
+                          "   9  日本語 text       9",              //
+                          "  10  日本語 text      10", ""));
+}
+
+TEST(Dashboard, FitsAnyWindow) {
+  Dashboard dashboard;
+  dashboard.SetHeadline("A headline");
+  dashboard.SetFooter({"A footer"});
+  for (int i = 0; i < 3; ++i) AddLiveTable(dashboard, {1, 2, 3, 4, 5});
+  for (size_t width = 1; width < 40; ++width) {
+    for (size_t height = 1; height < 35; ++height) {
+      const std::vector<std::string> lines = dashboard.Draw({width, height}, Time());
+      ASSERT_LE(lines.size(), height);
+      for (const std::string& line : lines) ASSERT_LE(DisplayWidth(line), width) << line;
+    }
+  }
+  EXPECT_THAT(dashboard.Draw({80, 14}, Time()), Contains("2 of 3 queries fit in this window"));
+}
+
+TEST(Dashboard, MarksAChangeForAMomentAndThenRests) {
+  const Canvas canvas{.styled = true};
+  const auto marked_as_risen = Contains(HasSubstr("\x1b[1;32m     5"));
+  Dashboard dashboard;
+  LiveTable& table = AddLiveTable(dashboard, {1});
+  dashboard.Draw(canvas, Time());
+  EXPECT_FALSE(dashboard.NeedsDrawing());
+
+  Deliver(table, EventKind::kUpdate, 1, {}, int64_t{5});
+  EXPECT_THAT(dashboard.Draw(canvas, Time(seconds(1))), marked_as_risen);
+  EXPECT_TRUE(dashboard.NeedsDrawing());
+  EXPECT_THAT(dashboard.Draw(canvas, Time(seconds(2))), Not(marked_as_risen));
+  EXPECT_FALSE(dashboard.NeedsDrawing());
+
+  table.OnStale(Unavailable("no route"));
+  EXPECT_TRUE(dashboard.NeedsDrawing());
+  EXPECT_THAT(dashboard.Draw({}, Time(seconds(3))), Contains("○ stale  1 row · no route"));
+}
+
+TEST(Output, TellsAClosedPipeFromAFailedWrite) {
+  IgnoreWriteSignals();
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  close(ends[0]);
+  const auto flush_to = [](const Descriptor& fd) {
+    Output output(fd.get());
+    output.buffer() += 'x';
+    return output.Flush();
+  };
+  EXPECT_TRUE(IsReaderGone(flush_to(Descriptor(ends[1]))));
+  EXPECT_THAT(test::ErrorOf(flush_to(Descriptor(open("/dev/full", O_WRONLY)))),
+              HasSubstr("No space left"));
+}
+
+}  // namespace
+}  // namespace livegrid::cli
