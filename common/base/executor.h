@@ -27,6 +27,16 @@ class Executor {
   virtual Time Now() const = 0;
 };
 
+// A callback for one use, on any thread, that runs `callback` on `executor`.
+template <typename T>
+Callback<T> PostingTo(Executor& executor, Callback<T> callback) {
+  return [&executor, callback = std::move(callback)](T value) mutable {
+    executor.Post([callback = std::move(callback), value = std::move(value)]() mutable {
+      callback(std::move(value));
+    });
+  };
+}
+
 // A member of an object that hands out callbacks. A guarded callback does nothing once the object
 // is gone, provided that it runs on the executor that destroys the object.
 class Lifetime {

@@ -82,6 +82,19 @@ uint32_t ReceiptsOffset(const Buffer& record) {
 
 }  // namespace
 
+Changes Changes::Of(TableId table, std::span<const ChangeKind> kinds,
+                    std::span<const ColumnView> rows) {
+  const ColumnViews image(rows.begin(), rows.end());
+  return {table, kinds, image, image};
+}
+
+absl::Status Changes::CheckAgainst(const Schema& schema) const {
+  if (std::ranges::equal(after, schema.columns, {}, &ColumnView::type, &ColumnSpec::type)) {
+    return absl::OkStatus();
+  }
+  return DataLoss("stored rows do not have the columns of table \"{}\"", schema.name);
+}
+
 void Receipt::Write(ByteWriter& out) const {
   out.Put(writer);
   out.Put(number);

@@ -26,6 +26,12 @@ struct Changes {
   ColumnViews after;
   ColumnViews before;
 
+  // For adds and removes, which need only one image.
+  static Changes Of(TableId table, std::span<const ChangeKind> kinds,
+                    std::span<const ColumnView> rows);
+
+  // kDataLoss unless the columns are the table's.
+  absl::Status CheckAgainst(const Schema& schema) const;
   bool Touches(size_t column) const { return before[column].words != after[column].words; }
 };
 

@@ -176,6 +176,12 @@ void Column::Clear() {
   size_ = 0;
 }
 
+void Column::ShrinkToFit() {
+  words_.shrink_to_fit();
+  nulls_.shrink_to_fit();
+  heap_.shrink_to_fit();
+}
+
 uint64_t Column::StoreText(std::string_view text) {
   uint64_t word = 0;
   if (text.size() <= kShortTextBytes) {

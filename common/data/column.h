@@ -119,6 +119,7 @@ class Column {
   void SwapRemove(size_t row);
   // Keeps the capacity.
   void Clear();
+  void ShrinkToFit();
 
  private:
   static bool IsOneWord(const ColumnView& source, size_t row) {

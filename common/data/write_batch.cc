@@ -47,6 +47,16 @@ absl::Status CheckOperations(std::span<const Operation> operations,
 
 }  // namespace
 
+void MergeOutcome(absl::StatusOr<WriteOutcome> part, absl::StatusOr<WriteOutcome>& whole) {
+  if (!part.ok() && (whole.ok() || absl::IsUnavailable(whole.status()))) whole = part.status();
+  if (!part.ok() || !whole.ok()) return;
+  whole->rows += part->rows;
+  std::vector<Refusal>& refusals = whole->refusals;
+  const auto added = refusals.insert(refusals.end(), std::move_iterator(part->refusals.begin()),
+                                     std::move_iterator(part->refusals.end()));
+  std::ranges::inplace_merge(refusals, added, {}, &Refusal::operation);
+}
+
 ColumnViews RowGroup::Select(std::span<const ColumnIndex> wanted) const {
   ColumnViews views;
   for (const ColumnIndex column : wanted) {

@@ -58,6 +58,10 @@ struct WriteOutcome {
   bool operator==(const WriteOutcome&) const = default;
 };
 
+// Adds the outcome of one part of a batch to that of the others. An error overrides an outcome, and
+// one that rules out a retry overrides one that does not.
+void MergeOutcome(absl::StatusOr<WriteOutcome> part, absl::StatusOr<WriteOutcome>& whole);
+
 // Many independent transactions, in order, read in place from the bytes that a client sent.
 class WriteBatch {
  public:

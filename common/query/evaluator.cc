@@ -85,7 +85,7 @@ class TileRun {
   }
 
  private:
-  static LaneMask Falsity(const Operand& operand) { return ~(operand.truth | operand.nulls); }
+  LaneMask Falsity(const Operand& operand) const { return all_ & ~(operand.truth | operand.nulls); }
 
   // Small tiles are packed, so that they touch few cache lines.
   uint64_t* Allocate(DataType type) {

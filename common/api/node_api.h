@@ -1,0 +1,125 @@
+// All that a gateway asks of an lvc-node. Calls are made on one executor and answered later on the
+// same one. Any may fail; kUnavailable means that it may be repeated. No answer shows a state that
+// is not committed.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "common/base/executor.h"
+#include "common/base/ids.h"
+#include "common/base/status.h"
+#include "common/data/change_record.h"
+#include "common/data/column_block.h"
+#include "common/data/position.h"
+#include "common/data/write_batch.h"
+#include "common/query/index/match.h"
+#include "common/query/plan.h"
+
+namespace livegrid {
+
+// The route of an operation that the gateway has already refused.
+inline constexpr PartitionId kNoPartition{0xffff};
+
+// What a batch or a SQL statement does.
+struct WriteWork {
+  struct Mutation {
+    MutationPlan plan;
+    uint32_t before_operation = 0;  // Its place among the batch's operations.
+  };
+
+  WriteBatch batch;
+  std::vector<PartitionId> routes;  // For each operation; one transaction has one route.
+  // With `transaction`, all of these and the whole batch are one transaction in one partition.
+  // Without, there is at most one, the batch is empty, and each partition value stands alone.
+  std::vector<Mutation> mutations;
+  bool transaction = false;
+};
+
+struct WriteRequest {
+  struct Link {
+    PartitionId partition{};
+    // The writer's last earlier batch for this partition, if it may be unanswered; otherwise 0.
+    BatchNumber previous{};
+  };
+
+  MapVersion map_version{};  // The node first catches up to this map.
+  WriterId writer{};
+  BatchNumber number{};
+  BatchNumber acknowledged{};
+  Time first_sent;
+  std::vector<Link> links;  // The partitions on this node that the work touches.
+  std::shared_ptr<const WriteWork> work;
+};
+
+struct ScanRequest {
+  MapVersion map_version{};
+  TableId table{};
+  std::vector<PartitionId> partitions;
+  std::vector<ExpressionPtr> conditions;  // A match's query is a place in this list.
+};
+
+struct ScanPage {
+  ColumnBlock rows;  // Whole rows; perhaps none.
+  std::vector<Match> matches;
+  bool last = false;
+  std::vector<PartitionMark> cut;  // Where the snapshot was taken; in the last page.
+};
+
+// One snapshot, read at the caller's pace. Destroying it frees the snapshot and drops the callback.
+class ScanStream {
+ public:
+  virtual ~ScanStream() = default;
+  // One call at a time, and none after the last page or an error.
+  virtual void Next(Callback<absl::StatusOr<ScanPage>> done) = 0;
+};
+
+struct LogRequest {
+  struct Range {
+    PartitionId partition{};
+    Sequence after{};
+    Sequence last{};
+  };
+
+  std::vector<Range> ranges;
+  size_t max_bytes = 0;  // Shared among the ranges; each gets at least its first record.
+};
+
+struct NodeHeads {
+  struct TableRows {
+    TableId table{};
+    uint64_t rows = 0;
+  };
+  struct Partition {
+    PartitionMark head;
+    std::vector<TableRows> tables;
+  };
+
+  std::vector<Partition> partitions;
+};
+
+class NodeApi {
+ public:
+  virtual ~NodeApi() = default;
+
+  // A retry gets the first outcome, or kUnknown once that is forgotten. A batch whose previous one
+  // has not arrived gets kUnavailable.
+  virtual void Write(WriteRequest request, Callback<absl::StatusOr<WriteOutcome>> done) = 0;
+  // The snapshot holds every write that was acknowledged before this call.
+  virtual std::unique_ptr<ScanStream> Scan(ScanRequest request) = 0;
+  // The start of each range, in order. kOutOfRange if one has been trimmed.
+  virtual void ReadLog(LogRequest request,
+                       Callback<absl::StatusOr<std::vector<ChangeRecord>>> done) = 0;
+  // At or past every write that was acknowledged before this call.
+  virtual void Heads(Callback<absl::StatusOr<NodeHeads>> done) = 0;
+};
+
+// How a gateway reaches the nodes that the cluster map names.
+class NodeDirectory {
+ public:
+  virtual ~NodeDirectory() = default;
+  virtual NodeApi& Find(NodeId node) = 0;
+};
+
+}  // namespace livegrid

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+#include "common/data/deltas.h"
+
+namespace livegrid {
+
+// A query's number within one QueryIndex. Numbers are dense, and reused after removal.
+enum class QueryId : uint32_t {};
+
+// A change that concerns a query. For kUpdate the row matched before and after; whether a selected
+// column changed is for the caller to see.
+struct Match {
+  uint32_t row = 0;
+  QueryId query{};
+  EventKind kind = EventKind::kAdd;
+
+  bool operator==(const Match&) const = default;
+};
+
+}  // namespace livegrid

@@ -1,0 +1,103 @@
+#include "gateway/gateway.h"
+
+#include <absl/container/btree_map.h>
+
+#include <algorithm>
+
+#include "common/query/sql.h"
+#include "gateway/routing/batch_stream.h"
+#include "gateway/session/hub.h"
+#include "gateway/session/session.h"
+#include "gateway/sql_call.h"
+
+namespace livegrid::gateway {
+namespace {
+
+class Gateway final : public GatewayApi {
+ public:
+  Gateway(const GatewayContext& context, ClusterMapPtr map)
+      : context_(context),
+        router_(context.loop, context.nodes, std::move(map)),
+        editor_(context.loop, context.coordinator, router_),
+        hub_(context.loop, router_, context.bus, context.counters, context.tuning),
+        watch_(context.coordinator.Watch(context.loop, [this](ClusterMapPtr next) {
+          router_.SetMap(std::move(next));
+          hub_.DropMissingTables();
+        })) {}
+
+  std::unique_ptr<SessionStream> OpenSession() override {
+    return std::make_unique<Session>(hub_, context_.session_queue_bytes);
+  }
+
+  std::unique_ptr<WriteStream> OpenWriteStream() override {
+    return std::make_unique<BatchStream>(context_.loop, router_, context_.counters);
+  }
+
+  void RunSql(SqlRequest request, Callback<SqlResponse> done) override {
+    const uint64_t id = ++last_call_;
+    calls_[id] = std::make_unique<SqlCall>(
+        SqlCall::Context{context_.loop, *this, router_, editor_, context_.counters},
+        std::move(request), [this, id, done = std::move(done)](SqlResponse response) mutable {
+          calls_.erase(id);
+          done(std::move(response));
+        });
+  }
+
+  void Describe(std::string table, Callback<absl::StatusOr<SchemaPtr>> done) override {
+    const Catalogue& catalogue = router_.map().catalogue;
+    absl::StatusOr<SchemaPtr> schema = catalogue.Find(table);
+    if (*schema == nullptr) schema = NoSuchTable(table, catalogue);
+    PostingTo(context_.loop, std::move(done))(std::move(schema));
+  }
+
+  void GetStatus(Callback<absl::StatusOr<GridStatus>> done) override {
+    router_.Heads(lifetime_.Guard(
+        [this, done = std::move(done)](const absl::StatusOr<NodeHeads>& heads) mutable {
+          done(heads.ok() ? absl::StatusOr(StatusFrom(*heads)) : heads.status());
+        }));
+  }
+
+ private:
+  GridStatus StatusFrom(const NodeHeads& heads) const {
+    const ClusterMap& map = router_.map();
+    GridStatus status{.ready = hub_.started()};
+    for (const ClusterMap::Member& member : map.members) {
+      status.nodes.push_back({member.id, member.name, true});
+    }
+    absl::btree_map<TableId, uint64_t> table_rows;
+    for (const auto& [head, tables] : heads.partitions) {
+      const Sequence matched = std::min(head.sequence, (*hub_.position())[head.partition]);
+      GridStatus::Partition& partition = status.partitions.emplace_back(
+          GridStatus::Partition{.id = head.partition,
+                                .primary = map.PrimaryOf(head.partition),
+                                .committed = head.sequence,
+                                .lag = Raw(head.sequence) - Raw(matched)});
+      for (const auto& [table, rows] : tables) {
+        partition.rows += rows;
+        table_rows[table] += rows;
+      }
+    }
+    std::ranges::sort(status.partitions, {}, &GridStatus::Partition::id);
+    for (const SchemaPtr& table : map.catalogue.tables) {
+      status.tables.push_back({table->name, table_rows[table->id]});
+    }
+    return status;
+  }
+
+  GatewayContext context_;
+  Router router_;
+  CatalogueEditor editor_;
+  Hub hub_;
+  absl::btree_map<uint64_t, std::unique_ptr<SqlCall>> calls_;
+  uint64_t last_call_ = 0;
+  std::unique_ptr<Coordinator::Handle> watch_;
+  Lifetime lifetime_;
+};
+
+}  // namespace
+
+std::unique_ptr<GatewayApi> StartGateway(const GatewayContext& context, ClusterMapPtr map) {
+  return std::make_unique<Gateway>(context, std::move(map));
+}
+
+}  // namespace livegrid::gateway

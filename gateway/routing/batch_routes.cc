@@ -1,0 +1,91 @@
+#include <algorithm>
+
+#include "gateway/routing/routes.h"
+
+namespace livegrid::gateway {
+namespace {
+
+struct GroupRoutes {
+  absl::Status error;
+  ColumnViews partition_by;
+  std::vector<PartitionId> partitions;  // For each row.
+  uint32_t next_row = 0;
+};
+
+GroupRoutes RouteGroup(const RowGroup& group, const ClusterMap& map) {
+  const SchemaPtr schema = map.catalogue.Find(group.table);
+  if (!schema) return {NotFound("table {} has been dropped, or never existed", Raw(group.table))};
+  GroupRoutes routes{group.CheckAgainst(*schema)};
+  if (!routes.error.ok()) return routes;
+  routes.partition_by = group.Select(schema->partition_by);
+  routes.partitions.resize(group.rows.rows());
+  PartitionRows(routes.partition_by, map.partitions.size(), routes.partitions);
+  return routes;
+}
+
+// Takes the rows of one transaction from their groups. Returns its route, or adds a refusal.
+PartitionId RouteTransaction(std::span<const Operation> operations, uint32_t first,
+                             std::span<GroupRoutes> groups, std::vector<Refusal>& refusals) {
+  Refusal refusal;
+  PartitionId route = kNoPartition;
+  std::string first_value;
+  std::string value;
+  for (uint32_t i = 0; i < operations.size(); ++i) {
+    GroupRoutes& group = groups[operations[i].group];
+    const uint32_t row = group.next_row++;
+    if (!refusal.cause.ok()) continue;
+    if (!group.error.ok()) {
+      refusal = {first + i, group.error};
+      continue;
+    }
+    value.clear();
+    EncodeKey(group.partition_by, row, value);
+    if (i == 0) {
+      first_value = value;
+      route = group.partitions[row];
+    } else if (value != first_value) {
+      refusal = {first + i, InvalidArgument("a transaction has one partition value, and this "
+                                            "operation's differs from the first one's")};
+    }
+  }
+  if (refusal.cause.ok()) return route;
+  refusals.push_back(std::move(refusal));
+  return kNoPartition;
+}
+
+}  // namespace
+
+RoutedWrite RouteBatch(WriteBatch batch, const ClusterMap& map) {
+  RoutedWrite routed;
+  WriteWork& work = *routed.work;
+  work.batch = std::move(batch);
+  absl::InlinedVector<GroupRoutes, 2> groups;
+  for (const RowGroup& group : work.batch.groups()) groups.push_back(RouteGroup(group, map));
+
+  const std::span<const Operation> operations = work.batch.operations();
+  work.routes.resize(operations.size());
+  for (uint32_t first = 0, end = 0; first < operations.size(); first = end) {
+    end = first + 1;
+    while (end < operations.size() && operations[end].joined != 0) ++end;
+    GroupRoutes& group = groups[operations[first].group];
+    if (end == first + 1 && group.error.ok()) [[likely]] {
+      work.routes[first] = group.partitions[group.next_row++];
+    } else {
+      std::fill_n(&work.routes[first], end - first,
+                  RouteTransaction(operations.subspan(first, end - first), first, groups,
+                                   routed.refusals));
+    }
+  }
+
+  absl::InlinedVector<bool, 64> touched(map.partitions.size());
+  for (const PartitionId route : work.routes) {
+    if (route != kNoPartition) touched[Raw(route)] = true;
+  }
+  routed.links.reserve(std::min(touched.size(), operations.size()));
+  for (PartitionId id{}; Raw(id) < touched.size(); id = Next(id)) {
+    if (touched[Raw(id)]) routed.links.push_back({id});
+  }
+  return routed;
+}
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,69 @@
+#include "gateway/routing/batch_stream.h"
+
+#include "common/base/limits.h"
+
+namespace livegrid::gateway {
+
+absl::Status CheckAttempt(const Attempt& attempt) {
+  if (attempt.writer == WriterId{} || attempt.number > attempt.acknowledged) return absl::OkStatus();
+  return InvalidArgument("a write with a writer id needs a number above {}, not {}",
+                         Raw(attempt.acknowledged), Raw(attempt.number));
+}
+
+BatchStream::BatchStream(Executor& executor, Router& router, Counters& counters)
+    : router_(router),
+      counters_(counters),
+      last_batch_(router.map().partitions.size()),
+      answer_(executor, [this] { Answer(); }) {}
+
+absl::StatusOr<RoutedWrite> BatchStream::Route(const Attempt& attempt, Buffer batch) {
+  LG_RETURN_IF_ERROR(CheckAttempt(attempt));
+  if (batch.size() > limits::kBatchBytes) {
+    return LimitExceeded("the batch has {} bytes, over the limit of {}", batch.size(), limits::kBatchBytes);
+  }
+  LG_ASSIGN_OR_RETURN(WriteBatch decoded, WriteBatch::Decode(std::move(batch)));
+  if (decoded.operations().size() > limits::kBatchOperations) {
+    return LimitExceeded("the batch has {} operations, over the limit of {}",
+                         decoded.operations().size(), limits::kBatchOperations);
+  }
+  RoutedWrite routed = RouteBatch(std::move(decoded), router_.map());
+  if (std::exchange(writer_, attempt.writer) != attempt.writer) {
+    std::ranges::fill(last_batch_, BatchNumber{});
+  }
+  for (WriteRequest::Link& link : routed.links) {
+    link.previous = std::exchange(last_batch_[Raw(link.partition)], attempt.number);
+  }
+  return routed;
+}
+
+void BatchStream::Send(const Attempt& attempt, Buffer batch,
+                       Callback<absl::StatusOr<WriteOutcome>> done) {
+  Pending& pending = pending_.emplace_back(Pending{std::move(done)});
+  const auto complete = [this, &pending](absl::StatusOr<WriteOutcome> outcome) {
+    MergeOutcome(std::move(outcome), pending.result);
+    if (pending.result.ok()) counters_.Add(Counter::kRefusals, pending.result->refusals.size());
+    pending.complete = true;
+    answer_.Pull();
+  };
+  absl::StatusOr<RoutedWrite> routed = Route(attempt, std::move(batch));
+  if (!routed.ok()) {
+    complete(routed.status());
+    return;
+  }
+  pending.result->refusals = std::move(routed->refusals);
+  router_.Write(attempt, std::move(routed->work), routed->links, lifetime_.Guard(complete));
+}
+
+void BatchStream::Answer() {
+  // A callback may destroy this stream.
+  auto answer_one = lifetime_.Guard([this](bool& more) {
+    if (pending_.empty() || !pending_.front().complete) return;
+    Pending pending = std::move(pending_.front());
+    pending_.pop_front();
+    more = true;
+    pending.done(std::move(pending.result));
+  });
+  for (bool more = true; std::exchange(more, false);) answer_one(more);
+}
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "common/api/gateway_api.h"
+#include "common/base/counters.h"
+#include "gateway/routing/router.h"
+#include "gateway/routing/routes.h"
+
+namespace livegrid::gateway {
+
+// Routes one writer's batches and answers them in order.
+//
+// It tells each partition which batch came there last, so that none overtakes a lost one. That needs
+// no memory of earlier streams: a writer starts a new one with its oldest unanswered batch.
+class BatchStream final : public WriteStream {
+ public:
+  BatchStream(Executor& executor, Router& router, Counters& counters);
+
+  void Send(const Attempt& attempt, Buffer batch,
+            Callback<absl::StatusOr<WriteOutcome>> done) override;
+
+ private:
+  struct Pending {
+    Callback<absl::StatusOr<WriteOutcome>> done;
+    absl::StatusOr<WriteOutcome> result = WriteOutcome();
+    bool complete = false;
+  };
+
+  absl::StatusOr<RoutedWrite> Route(const Attempt& attempt, Buffer batch);
+  void Answer();
+
+  Router& router_;
+  Counters& counters_;
+  WriterId writer_{};
+  std::vector<BatchNumber> last_batch_;  // By partition.
+  std::deque<Pending> pending_;
+  Trigger answer_;
+  Lifetime lifetime_;
+};
+
+// Refuses a number that could not make a retry safe.
+absl::Status CheckAttempt(const Attempt& attempt);
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,55 @@
+#include "gateway/session/delivery.h"
+
+#include "gateway/session/session.h"
+
+namespace livegrid::gateway {
+
+QueryIndex::Slice Delivery::MatchAndDeliver(QueryIndex& index, const Changes& changes,
+                                            uint32_t first, Resolve resolve,
+                                            const Follower* source) {
+  const QueryIndex::Slice slice = index.MatchFrom(changes, first, matches_);
+  counters_.Add(Counter::kCandidates, slice.candidates);
+  Deliver(changes, matches_, resolve, source);
+  return slice;
+}
+
+void Delivery::Deliver(const Changes& changes, std::span<const Match> matches, Resolve resolve,
+                       const Follower* source) {
+  hits_.clear();
+  share_of_hit_.clear();
+  shares_.clear();
+  for (const Match& match : matches) {
+    const Subscription* subscription = resolve(match.query);
+    if (subscription == nullptr) continue;
+    uint32_t& share = subscription->session->delivery_share();
+    if (share >= shares_.size() || shares_[share].session != subscription->session) {
+      share = static_cast<uint32_t>(shares_.size());
+      shares_.push_back({subscription->session});
+    }
+    ++shares_[share].end;
+    share_of_hit_.push_back(share);
+    hits_.push_back({subscription->projection.get(), subscription->id, match.row, match.kind});
+  }
+  if (hits_.empty()) return;
+  encoder_.SetBatch(changes, hits_.front().row, hits_.back().row + 1);
+
+  if (shares_.size() > 1) {
+    // A counting sort: each share's end starts at its beginning.
+    uint32_t begin = 0;
+    for (Share& share : shares_) begin += std::exchange(share.end, begin);
+    sorted_.resize(hits_.size());
+    for (size_t i = 0; i < hits_.size(); ++i) sorted_[shares_[share_of_hit_[i]].end++] = hits_[i];
+    hits_.swap(sorted_);
+  }
+  uint32_t begin = 0;
+  size_t events = 0;
+  for (const Share& share : shares_) {
+    const std::span hits = std::span(hits_).first(share.end).subspan(std::exchange(begin, share.end));
+    if (source == nullptr && share.session->LeaveFeedIfFull()) continue;
+    events += encoder_.Encode(
+        hits, [&](Buffer deltas) { share.session->PushDeltas(std::move(deltas), source); });
+  }
+  counters_.Add(Counter::kEvents, events);
+}
+
+}  // namespace livegrid::gateway

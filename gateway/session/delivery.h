@@ -1,0 +1,48 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <span>
+#include <vector>
+
+#include "common/base/counters.h"
+#include "common/base/tuning.h"
+#include "common/query/index/query_index.h"
+#include "gateway/session/delta_encoder.h"
+#include "gateway/session/subscription.h"
+
+namespace livegrid::gateway {
+
+// The last step for snapshots, replayed records and live ones alike: sorts matches by session and
+// gives each session its deltas.
+class Delivery {
+ public:
+  // The subscription that takes a query's matches, or null.
+  using Resolve = absl::FunctionRef<Subscription*(QueryId)>;
+
+  Delivery(const Tuning& tuning, Counters& counters)
+      : counters_(counters), encoder_(tuning.deltas_bytes) {}
+
+  // `matches` are in order of row. `source` is null for the live feed.
+  void Deliver(const Changes& changes, std::span<const Match> matches, Resolve resolve,
+               const Follower* source);
+  // Matches a slice of `changes` from `first` and delivers it.
+  QueryIndex::Slice MatchAndDeliver(QueryIndex& index, const Changes& changes, uint32_t first,
+                                    Resolve resolve, const Follower* source);
+
+ private:
+  struct Share {
+    Session* session = nullptr;
+    uint32_t end = 0;  // Of its hits.
+  };
+
+  Counters& counters_;
+  DeltaEncoder encoder_;
+  std::vector<Match> matches_;
+  std::vector<Hit> hits_;
+  std::vector<uint32_t> share_of_hit_;
+  std::vector<Hit> sorted_;
+  std::vector<Share> shares_;
+};
+
+}  // namespace livegrid::gateway

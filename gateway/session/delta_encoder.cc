@@ -1,0 +1,105 @@
+#include "gateway/session/delta_encoder.h"
+
+#include <algorithm>
+
+namespace livegrid::gateway {
+namespace {
+
+constexpr size_t kEventBytes = sizeof(SubscriptionId) + sizeof(uint32_t) + sizeof(EventKind);
+constexpr size_t kFieldBytes = 40;
+
+}  // namespace
+
+void DeltaEncoder::SetBatch(const Changes& changes, uint32_t first, uint32_t end) {
+  changes_ = &changes;
+  first_ = first;
+  end_ = end;
+  ++batch_;
+}
+
+Field& DeltaEncoder::Loaded(Field& field) {
+  if (std::exchange(field.batch, batch_) != batch_) {
+    field.Load(*changes_, first_, end_ - first_, evaluator_);
+  }
+  return field;
+}
+
+size_t DeltaEncoder::Encode(std::span<const Hit> hits, absl::FunctionRef<void(Buffer)> emit) {
+  size_t events = 0;
+  const Hit* previous = nullptr;
+  bool is_event = false;
+  for (const Hit& hit : hits) {
+    const bool same_cells = previous != nullptr && previous->row == hit.row &&
+                            previous->projection == hit.projection && previous->kind == hit.kind;
+    if (!same_cells) is_event = AddRow(hit);
+    previous = &hit;
+    if (!is_event) continue;
+    subscriptions_.push_back(hit.subscription);
+    event_rows_.push_back(rows_ - 1);
+    kinds_.push_back(hit.kind);
+    bytes_ += kEventBytes;
+    ++events;
+    if (bytes_ + (fields_.size() * rows_) >= max_bytes_) {
+      emit(Finish());
+      previous = nullptr;
+    }
+  }
+  if (!kinds_.empty()) emit(Finish());
+  return events;
+}
+
+bool DeltaEncoder::AddRow(const Hit& hit) {
+  const Projection& projection = *hit.projection;
+  const auto changed = [&](const auto& field) { return Loaded(*field).Changed(hit.row); };
+  if (hit.kind == EventKind::kUpdate && std::ranges::none_of(projection.columns, changed)) return false;
+
+  if (rows_ == 0 || last_row_ != hit.row) ++rows_;
+  last_row_ = hit.row;
+  for (const auto& field : projection.key) AddCell(Loaded(*field), Presence::kUnchanged);
+  if (hit.kind == EventKind::kAdd) {
+    for (const auto& field : projection.columns) AddCell(Loaded(*field), Presence::kUnchanged);
+  } else if (hit.kind == EventKind::kUpdate) {
+    for (const auto& field : projection.columns) {
+      if (changed(field)) AddCell(*field, Presence::kChanged);
+    }
+  }
+  return true;
+}
+
+void DeltaEncoder::AddCell(Field& field, Presence presence) {
+  if (field.presence.size() == rows_) {
+    field.presence.back() = std::max(field.presence.back(), presence);
+    return;
+  }
+  if (field.presence.empty()) {
+    fields_.push_back(&field);
+    bytes_ += kFieldBytes;
+  }
+  while (field.presence.size() + 1 < rows_) field.presence.push_back(Presence::kAbsent);
+  field.presence.push_back(presence);
+  field.values.Append(field.after, last_row_ - field.offset);
+  bytes_ += field.after.CellBytes(last_row_ - field.offset) + 1;
+}
+
+Buffer DeltaEncoder::Finish() {
+  std::ranges::sort(fields_, {}, &Field::id);
+  for (Field* field : fields_) {
+    field->presence.resize(rows_, Presence::kAbsent);
+    encoded_fields_.push_back({field->id, field->presence, field->values.view()});
+  }
+  Buffer bytes = Deltas::Encode(rows_, encoded_fields_, {subscriptions_, event_rows_, kinds_});
+  for (Field* field : fields_) {
+    field->presence.clear();
+    field->values.Clear();
+  }
+  fields_.clear();
+  encoded_fields_.clear();
+  subscriptions_.clear();
+  event_rows_.clear();
+  kinds_.clear();
+  rows_ = 0;
+  bytes_ = 0;
+  return bytes;
+}
+
+}  // namespace livegrid::gateway

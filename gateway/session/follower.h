@@ -1,0 +1,84 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "gateway/feed/log_cursor.h"
+#include "gateway/feed/snapshot_reader.h"
+#include "gateway/session/delivery.h"
+#include "gateway/session/subscription.h"
+
+namespace livegrid::gateway {
+
+struct FeedContext {
+  Router& router;
+  ChangeFeed& feed;
+  LogReader& reader;
+  Delivery& delivery;
+  Trigger& wake;
+  const Tuning& tuning;
+};
+
+// Subscriptions on their way to the live feed: an optional snapshot, then the log from there. They
+// join when they stand exactly where the feed does, so nothing is missed or seen twice.
+//
+// A wave of new subscriptions is one, and so is a session that has fallen behind. A follower goes at
+// the pace of its fastest session; one that falls far behind the others starts again by itself.
+class Follower {
+ public:
+  explicit Follower(const FeedContext& context) : context_(context) {}
+
+  // None may be added once it has started.
+  void Add(Subscription& subscription);
+  void Remove(Subscription& subscription);
+  bool empty() const { return sessions_.empty(); }
+
+  // The members are on one table, and either all or none of them are `once`.
+  void StartWithSnapshot();
+  // The members are one session's, and have everything up to `position`.
+  void StartAt(PositionPtr position);
+
+  bool HasRoom() const;
+  bool IsScanning() const { return snapshot_.has_value(); }
+  // Only after the snapshot.
+  const PositionPtr& position() const { return cursor_->position(); }
+
+  // Does a turn's work toward `live`, the feed's position, if that is known yet. Returns whether it
+  // could go on at once.
+  bool Advance(const Position* live);
+  // Whether the pass under way ends at `live`.
+  bool IsArrivingAt(const Position& live) const;
+  // Puts the members on the live feed, which is between passes, if they have reached it.
+  void JoinIfAt(const Position& live);
+
+ private:
+  struct Replay {
+    std::shared_ptr<TableQueries> table;
+    std::vector<uint32_t> members;  // By query.
+    QueryIndex index;               // Filled when the first change needs it.
+    std::vector<ExpressionPtr> conditions;
+  };
+
+  bool ReadSnapshot();
+  bool ReadLog(const Position& live);
+  uint64_t ReplaySlice(const Changes& changes);
+  void OpenCursor(PositionPtr position);
+  void ShedSlowSessions();
+  void Abandon(const absl::Status& cause);
+  template <typename Visit>
+  void ForEachMember(Visit visit);
+
+  const FeedContext& context_;
+  std::vector<Subscription*> members_;                // Null where one has left.
+  absl::flat_hash_map<Session*, uint32_t> sessions_;  // How many members each has.
+  std::optional<SnapshotReader> snapshot_;
+  std::optional<LogCursor> cursor_;
+  absl::node_hash_map<TableId, Replay> replays_;
+  std::vector<ChangeKind> adds_;
+};
+
+}  // namespace livegrid::gateway

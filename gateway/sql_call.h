@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/api/gateway_api.h"
+#include "common/base/counters.h"
+#include "common/query/sql.h"
+#include "gateway/catalogue_editor.h"
+#include "gateway/routing/router.h"
+#include "gateway/select_call.h"
+
+namespace livegrid::gateway {
+
+// Runs a script's statements one after another, up to the first that fails.
+class SqlCall {
+ public:
+  struct Context {
+    Executor& executor;
+    GatewayApi& gateway;
+    Router& router;
+    CatalogueEditor& editor;
+    Counters& counters;
+  };
+
+  // `done` runs later, and may destroy this object.
+  SqlCall(Context context, SqlRequest request, Callback<SqlResponse> done);
+
+ private:
+  void Step();
+  absl::Status CheckRequest() const;
+  void Finish(absl::StatusOr<StatementResult> result);
+  Attempt CurrentAttempt() const;
+
+  void Run(WritePlan plan);
+  void Run(CatalogueEditor::Edit edit);
+  void Run(const ShowTablesPlan& plan);
+  void Run(const DescribePlan& plan);
+  void RunSelect(std::string_view query);
+
+  Context context_;
+  SqlRequest request_;
+  Callback<SqlResponse> done_;
+  std::vector<ScriptStatement> statements_;
+  SqlResponse response_;
+  size_t result_bytes_ = 0;
+  std::optional<SelectCall> select_;
+  Trigger step_;
+  Lifetime lifetime_;
+};
+
+}  // namespace livegrid::gateway

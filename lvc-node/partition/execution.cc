@@ -1,0 +1,133 @@
+#include "lvc-node/partition/execution.h"
+
+#include <algorithm>
+
+#include "lvc-node/partition/mutation.h"
+#include "lvc-node/partition/transaction.h"
+
+namespace livegrid::node {
+namespace {
+
+// The cache misses of this many operations overlap.
+constexpr size_t kPrefetchWindow = 16;
+
+absl::Status TableGone() { return NotFound("the table has been dropped"); }
+
+uint64_t RowsWritten(const RowWrite& write, bool exists) {
+  if (write.kind == OperationKind::kCheck) return 0;
+  return write.kind != OperationKind::kRemove || exists ? 1 : 0;
+}
+
+}  // namespace
+
+WriteOutcome Execution::Run(PartitionId partition) && {
+  const WriteWork& work = *write_.request().work;
+  if (work.transaction) {
+    RunTransaction(write_.StepsOf(partition), work.mutations);
+  } else if (!work.mutations.empty()) {
+    RunStatement(work.mutations.front().plan);
+  } else {
+    RunBatch(write_.StepsOf(partition));
+  }
+  return std::move(outcome_);
+}
+
+void Execution::RunBatch(Steps steps) {
+  size_t prefetched = 0;
+  for (size_t first = 0, end = 0; first < steps.size(); first = end) {
+    if (first >= prefetched) {
+      prefetched = std::min(first + kPrefetchWindow, steps.size());
+      Prefetch(steps.subspan(first, prefetched - first));
+    }
+    end = first + 1;
+    while (end < steps.size() && write_.OperationOf(steps[end]).joined != 0) ++end;
+    if (end == first + 1) {
+      RunSingle(steps[first]);
+    } else {
+      RunTransaction(steps.subspan(first, end - first), {});
+    }
+  }
+}
+
+void Execution::Prefetch(Steps steps) {
+  std::array<std::pair<const Table*, uint64_t>, kPrefetchWindow> keys;
+  size_t count = 0;
+  for (const PreparedWrite::Step step : steps) {
+    const RowWrite write = write_.WriteOf(step);
+    if (write.source == nullptr) continue;
+    const Table& table = tables_.Find(write_.TableOf(step))->table();
+    table.PrefetchIndex(write.source->hash(write.row));
+    keys[count++] = {&table, write.source->hash(write.row)};
+  }
+  for (const auto& [table, hash] : std::span(keys).first(count)) table->PrefetchRow(hash);
+}
+
+// One operation can be checked before it is applied, so it needs no way back.
+void Execution::RunSingle(PreparedWrite::Step step) {
+  const RowWrite write = write_.WriteOf(step);
+  if (write.source == nullptr) {
+    outcome_.refusals.push_back({step.operation, TableGone()});
+    return;
+  }
+  TableWriter& table = *tables_.Find(write_.TableOf(step));
+  const Slot slot = table.table().Find(*write.source, write.row);
+  if (absl::Status refusal = table.Check(write, slot); !refusal.ok()) {
+    outcome_.refusals.push_back({step.operation, std::move(refusal)});
+    return;
+  }
+  table.Apply(write, slot, version_);
+  outcome_.rows += RowsWritten(write, slot != kNoSlot);
+}
+
+void Execution::RunTransaction(Steps steps, std::span<const WriteWork::Mutation> mutations) {
+  Transaction transaction(version_);
+  uint64_t rows = 0;
+  const auto run_mutation = [&](const MutationPlan& plan) -> absl::Status {
+    TableWriter* table = tables_.Find(plan.table->id);
+    if (table == nullptr) return TableGone();
+    Mutation mutation(plan, *table, evaluator_);
+    counters_.Add(Counter::kScannedRows, mutation.rows_examined());
+    LG_ASSIGN_OR_RETURN(const uint64_t mutated, mutation.ApplyIn(transaction));
+    rows += mutated;
+    return absl::OkStatus();
+  };
+  const auto run_step = [&](PreparedWrite::Step step) {
+    const RowWrite write = write_.WriteOf(step);
+    if (write.source == nullptr) return TableGone();
+    TableWriter& table = *tables_.Find(write_.TableOf(step));
+    rows += RowsWritten(write, table.table().Find(*write.source, write.row) != kNoSlot);
+    return transaction.Write(table, write);
+  };
+
+  Refusal refusal;
+  while (refusal.cause.ok() && (!steps.empty() || !mutations.empty())) {
+    if (!mutations.empty() &&
+        (steps.empty() || mutations.front().before_operation <= steps.front().operation)) {
+      refusal = {mutations.front().before_operation, run_mutation(mutations.front().plan)};
+      mutations = mutations.subspan(1);
+    } else {
+      refusal = {steps.front().operation, run_step(steps.front())};
+      steps = steps.subspan(1);
+    }
+  }
+  if (refusal.cause.ok()) {
+    transaction.Commit();
+    outcome_.rows += rows;
+  } else {
+    transaction.RollBack();
+    outcome_.refusals.push_back(std::move(refusal));
+  }
+}
+
+void Execution::RunStatement(const MutationPlan& plan) {
+  TableWriter* table = tables_.Find(plan.table->id);
+  if (table == nullptr) {
+    outcome_.refusals.push_back({0, TableGone()});
+    return;
+  }
+  Mutation mutation(plan, *table, evaluator_);
+  counters_.Add(Counter::kScannedRows, mutation.rows_examined());
+  outcome_ = mutation.Apply(version_);
+}
+
+}  // namespace livegrid::node

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "common/base/counters.h"
+#include "common/query/evaluator.h"
+#include "lvc-node/partition/prepared_write.h"
+#include "lvc-node/partition/tables.h"
+
+namespace livegrid::node {
+
+// Runs one partition's share of a request against its tables. Changed rows get `version`.
+class Execution {
+ public:
+  Execution(const PreparedWrite& write, Tables& tables, Sequence version, Evaluator& evaluator,
+            Counters& counters)
+      : write_(write),
+        tables_(tables),
+        version_(version),
+        evaluator_(evaluator),
+        counters_(counters) {}
+
+  WriteOutcome Run(PartitionId partition) &&;
+
+ private:
+  using Steps = std::span<const PreparedWrite::Step>;
+
+  void RunBatch(Steps steps);
+  void Prefetch(Steps steps);
+  void RunSingle(PreparedWrite::Step step);
+  void RunTransaction(Steps steps, std::span<const WriteWork::Mutation> mutations);
+  void RunStatement(const MutationPlan& plan);
+
+  const PreparedWrite& write_;
+  Tables& tables_;
+  Sequence version_;
+  Evaluator& evaluator_;
+  Counters& counters_;
+  WriteOutcome outcome_;
+};
+
+}  // namespace livegrid::node

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "common/api/cluster_map.h"
+#include "common/base/counters.h"
+#include "common/base/executor.h"
+#include "common/base/tuning.h"
+#include "common/query/evaluator.h"
+#include "lvc-node/partition/checkpoint.h"
+#include "lvc-node/partition/prepared_write.h"
+#include "lvc-node/partition/receipts.h"
+#include "lvc-node/partition/tables.h"
+
+namespace livegrid::node {
+
+// The state machine of one partition. It has no disk, socket, thread or clock.
+//
+// Apply first, release on commit: Execute changes the tables at once, so pipelined writes see each
+// other, and collects the changes in an open record. Whatever might reveal them waits in Hold until
+// that record is sealed, durable and passed to Commit.
+class Partition {
+ public:
+  Partition(PartitionId id, const ClusterMapPtr& map, const Tuning& tuning);
+
+  PartitionId id() const { return id_; }
+  // The last record, counting the open one.
+  Sequence head() const { return open_ ? Next(sealed_) : sealed_; }
+  Sequence committed() const { return committed_; }
+  Tables& tables() { return tables_; }
+
+  // Recovery: the pieces of a checkpoint, its sequence, then the records after it.
+  absl::Status Restore(const Buffer& piece);
+  void FinishRestore(Sequence sequence) { sealed_ = committed_ = sequence; }
+  absl::Status Apply(const ChangeRecord& record);
+
+  // Runs this partition's share of a request, or answers a retry from its receipt.
+  absl::StatusOr<WriteOutcome> Execute(const PreparedWrite& write, BatchNumber previous, Time now,
+                                       Evaluator& evaluator, Counters& counters);
+
+  bool has_open_record() const { return open_; }
+  // At least the size of the open record's changes.
+  size_t open_bytes() const;
+  // Appends the open record, which must exist, to `out`. Returns how many changes it holds.
+  size_t Seal(ByteWriter& out);
+
+  // Runs `output` once the head is committed, which may be at once.
+  void Hold(Task output);
+  // Advances the commit watermark and runs the outputs that it releases, in order.
+  void Commit(Sequence sequence);
+
+  // There must be no open record.
+  Checkpoint TakeCheckpoint();
+
+ private:
+  struct Held {
+    Sequence sequence{};
+    Task output;
+  };
+
+  PartitionId id_;
+  Epoch epoch_;
+  Tables tables_;
+  Receipts receipts_;
+
+  Sequence sealed_{};
+  Sequence committed_{};
+  Time time_;  // Of the last record; never goes back.
+  bool open_ = false;
+  std::vector<Receipt> open_receipts_;
+  std::vector<Changes> sections_;
+  std::deque<Held> held_;
+};
+
+}  // namespace livegrid::node

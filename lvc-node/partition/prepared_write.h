@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "common/api/node_api.h"
+#include "common/data/catalogue.h"
+#include "lvc-node/partition/table_writer.h"
+#include "lvc-node/store/row_source.h"
+
+namespace livegrid::node {
+
+// The work on a request that all its partitions share: keys hashed by column, and operations
+// sorted by partition.
+class PreparedWrite {
+ public:
+  struct Step {
+    uint32_t operation = 0;
+    uint32_t row = 0;  // In its group.
+  };
+
+  PreparedWrite(const WriteRequest& request, const Catalogue& catalogue, size_t partition_count);
+
+  const WriteRequest& request() const { return request_; }
+  // In the batch's order.
+  std::span<const Step> StepsOf(PartitionId partition) const {
+    return std::span(steps_).subspan(starts_[Raw(partition)],
+                                     starts_[Raw(partition) + 1] - starts_[Raw(partition)]);
+  }
+  const Operation& OperationOf(Step step) const { return batch_.operations()[step.operation]; }
+  TableId TableOf(Step step) const { return batch_.groups()[OperationOf(step).group].table; }
+  // The source is null if the table is gone or the group does not fit it.
+  RowWrite WriteOf(Step step) const {
+    const Operation& operation = OperationOf(step);
+    const std::optional<RowSource>& source = sources_[operation.group];
+    return {operation.kind, source ? &*source : nullptr, step.row,
+            batch_.required_version(step.operation)};
+  }
+
+ private:
+  const WriteRequest& request_;
+  const WriteBatch& batch_;
+  std::vector<std::optional<RowSource>> sources_;
+  std::vector<Step> steps_;
+  std::vector<uint32_t> starts_;
+};
+
+}  // namespace livegrid::node

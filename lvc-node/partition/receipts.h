@@ -1,0 +1,38 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <list>
+#include <vector>
+
+#include "common/api/node_api.h"
+#include "common/base/bytes.h"
+#include "common/base/executor.h"
+#include "common/data/change_record.h"
+
+namespace livegrid::node {
+
+// What a partition remembers of its writers' recent batches, so that each is applied once and in
+// order. It depends only on the records and their times, so recovery arrives at the same state.
+class Receipts {
+ public:
+  // Null if the batch is new and may run; otherwise its outcome, or why it cannot run.
+  absl::StatusOr<const WriteOutcome*> Find(const WriteRequest& request, BatchNumber previous) const;
+  // `time` never goes back.
+  void Add(const Receipt& receipt, Time time);
+
+  void Write(ByteWriter& out) const;
+  absl::Status Read(ByteReader& in);
+
+ private:
+  struct Writer {
+    Time time;                      // Of its latest batch.
+    std::vector<Receipt> receipts;  // In order; never empty.
+  };
+
+  std::list<Writer> writers_;  // The longest silent first.
+  absl::flat_hash_map<WriterId, std::list<Writer>::iterator> by_id_;
+  Time horizon_;  // Nothing that ran after this has been forgotten.
+};
+
+}  // namespace livegrid::node

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <string>
+#include <vector>
+
+#include "common/base/status.h"
+#include "lvc-node/partition/table_writer.h"
+
+namespace livegrid::node {
+
+// Several writes, all or nothing. Each takes effect in its table at once, so later ones see it.
+// Commit records only the net difference for each row: no one learns of a state in between.
+class Transaction {
+ public:
+  explicit Transaction(Sequence version) : version_(version) {}
+
+  // After an error, call RollBack.
+  absl::Status Write(TableWriter& table, const RowWrite& write);
+  void Commit();
+  void RollBack();
+
+ private:
+  // Rows as they were when first written. One that did not exist has only its key.
+  struct Originals {
+    TableWriter* writer = nullptr;
+    std::vector<Column> rows;
+    std::vector<bool> existed;
+    absl::flat_hash_set<std::string> keys;
+  };
+
+  void Remember(TableWriter& table, const RowWrite& write, Slot slot);
+  void CommitUpdate(Originals& originals, const RowSource& source, uint32_t row, Slot slot) const;
+
+  Sequence version_;
+  std::vector<Originals> tables_;
+};
+
+}  // namespace livegrid::node

@@ -1,0 +1,136 @@
+#include "lvc-node/store/table.h"
+
+#include <algorithm>
+
+#include "common/base/status.h"
+
+namespace livegrid::node {
+
+Table::Table(SchemaPtr schema, uint32_t chunk_rows_log2)
+    : schema_(std::move(schema)), shift_(chunk_rows_log2) {}
+
+size_t Table::bytes() const {
+  size_t total = index_.bytes();
+  for (const ChunkHandle& chunk : chunks_) {
+    for (const Column& column : *chunk.rows) total += column.bytes();
+  }
+  return total;
+}
+
+Slot Table::Find(const RowSource& source, size_t row) const {
+  return index_.Find(source.hash(row), [&](Slot slot) {
+    const RowRef held = At(slot);
+    return std::ranges::all_of(schema_->key, [&](ColumnIndex column) {
+      return SameCell(held.columns[column].view(), held.row, source[column], row);
+    });
+  });
+}
+
+void Table::PrefetchRow(uint64_t hash) const {
+  const Slot slot = index_.Find(hash, [](Slot) { return true; });
+  if (slot == kNoSlot) return;
+  const RowRef held = At(slot);
+  for (const Column& column : held.columns) {
+    __builtin_prefetch(column.view().words + (size_t{held.row} * column.type().width()));
+  }
+}
+
+Slot Table::Add(const RowSource& source, size_t row, Sequence version) {
+  const Slot slot = size_++;
+  Require(slot != kNoSlot, "a partition of a table outgrew its 32-bit slots");
+  if (RowOf(slot) == 0) chunks_.push_back({std::make_shared<Chunk>(schema_->EmptyColumns())});
+  Chunk& chunk = Writable(slot);
+  chunk[kVersionColumn].AppendInt(static_cast<int64_t>(version));
+  for (size_t column = kFirstUserColumn; column < chunk.size(); ++column) {
+    if (source.Has(column)) {
+      chunk[column].Append(source[column], row);
+    } else {
+      chunk[column].AppendNull();
+    }
+  }
+  if (RowOf(size_) == 0) {
+    for (Column& column : chunk) column.ShrinkToFit();
+  }
+  index_.Insert(source.hash(row), slot);
+  return slot;
+}
+
+void Table::Set(Slot slot, const RowSource& source, size_t row,
+                std::span<const ColumnIndex> columns, Sequence version) {
+  Chunk& chunk = Writable(slot);
+  const uint64_t word = Raw(version);
+  chunk[kVersionColumn].Set(RowOf(slot), {.words = &word, .size = 1, .type = kInt64Type}, 0);
+  for (const ColumnIndex column : columns) chunk[column].Set(RowOf(slot), source[column], row);
+}
+
+void Table::Remove(Slot slot) {
+  const Slot last = --size_;
+  index_.Erase(HashOf(slot), slot);
+  if (slot != last) index_.Move(HashOf(last), last, slot);
+  Chunk& hole = Writable(slot);
+  Chunk& tail = Writable(last);
+  for (size_t column = 0; column < tail.size(); ++column) {
+    if (&hole == &tail) {
+      tail[column].SwapRemove(RowOf(slot));
+    } else {
+      hole[column].Set(RowOf(slot), tail[column].view(), RowOf(last));
+      tail[column].SwapRemove(RowOf(last));
+    }
+  }
+  if (RowOf(last) == 0) chunks_.pop_back();
+}
+
+TableSnapshot Table::Snapshot() {
+  TableSnapshot snapshot;
+  snapshot.reserve(chunks_.size());
+  for (ChunkHandle& chunk : chunks_) {
+    chunk.maybe_shared = true;
+    snapshot.push_back(chunk.rows);
+  }
+  return snapshot;
+}
+
+TableSnapshot Table::SnapshotOf(const RowSource& keys) const {
+  std::vector<Slot> slots;
+  for (size_t row = 0; row < keys.size(); ++row) {
+    if (const Slot slot = Find(keys, row); slot != kNoSlot) slots.push_back(slot);
+  }
+  std::ranges::sort(slots);
+  slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
+
+  TableSnapshot snapshot;
+  std::shared_ptr<Chunk> chunk;
+  for (Slot place = 0; place < slots.size(); ++place) {
+    if (RowOf(place) == 0) {
+      chunk = std::make_shared<Chunk>(schema_->EmptyColumns());
+      snapshot.push_back(chunk);
+    }
+    const RowRef held = At(slots[place]);
+    for (size_t column = 0; column < chunk->size(); ++column) {
+      (*chunk)[column].Append(held.columns[column].view(), held.row);
+    }
+  }
+  return snapshot;
+}
+
+Chunk& Table::Writable(Slot slot) {
+  ChunkHandle& chunk = chunks_[slot >> shift_];
+  if (std::exchange(chunk.maybe_shared, false)) [[unlikely]] {
+    // use_count() alone orders nothing. Dropping a reference does: it puts the reads of every
+    // snapshot that has already let go, on any thread, before our writes.
+    const bool shared = std::shared_ptr(chunk.rows).use_count() > 2;
+    if (shared) chunk.rows = std::make_shared<Chunk>(*chunk.rows);
+  }
+  return *chunk.rows;
+}
+
+uint64_t Table::HashOf(Slot slot) const {
+  const RowRef held = At(slot);
+  uint64_t hash = 0;
+  for (const ColumnIndex column : schema_->key) {
+    hash = HashCell(held.columns[column].view(), held.row, hash);
+  }
+  return hash;
+}
+
+}  // namespace livegrid::node

@@ -1,0 +1,102 @@
+#include "lvc-node/table_scan.h"
+
+#include <algorithm>
+
+#include "common/query/index/anchors.h"
+
+namespace livegrid::node {
+namespace {
+
+// Indexing a condition costs about as much as scanning this many rows.
+constexpr uint64_t kIndexingWork = 256;
+
+std::optional<std::vector<Column>> NamedKeys(std::span<const ExpressionPtr> conditions,
+                                             const Schema& schema) {
+  std::optional<std::vector<Column>> all;
+  for (const ExpressionPtr& condition : conditions) {
+    const size_t room = limits::kLookupKeys - (all ? all->front().size() : 0);
+    auto keys = PinnedValues(*condition, schema, schema.key, room);
+    if (!keys) return std::nullopt;
+    if (!all) {
+      all = std::move(keys);
+      continue;
+    }
+    for (size_t i = 0; i < keys->size(); ++i) (*all)[i].AppendAll((*keys)[i].view());
+  }
+  return all;
+}
+
+}  // namespace
+
+TableScan::TableScan(SchemaPtr schema, std::vector<ExpressionPtr> conditions,
+                     std::span<Partition* const> partitions, const Tuning& tuning)
+    : schema_(std::move(schema)),
+      conditions_(std::move(conditions)),
+      tuning_(tuning),
+      index_(tuning.use_anchors),
+      adds_(size_t{1} << tuning.chunk_rows_log2, ChangeKind::kAdd) {
+  const auto named = tuning.use_anchors ? NamedKeys(conditions_, *schema_) : std::nullopt;
+  std::optional<RowSource> keys;
+  if (named) keys.emplace(*schema_, schema_->key, ViewsOf(*named));
+  for (Partition* partition : partitions) {
+    Table& table = partition->tables().Find(schema_->id)->table();
+    const TableSnapshot snapshot = keys ? table.SnapshotOf(*keys) : table.Snapshot();
+    chunks_.insert(chunks_.end(), snapshot.begin(), snapshot.end());
+    cut_.push_back({partition->id(), partition->head()});
+  }
+  std::ranges::reverse(chunks_);
+}
+
+ScanPage TableScan::NextPage(Counters& counters) {
+  ScanPage page;
+  std::vector<Column> rows = schema_->EmptyColumns();
+  size_t bytes = 0;
+  for (uint64_t work = 0;
+       !chunks_.empty() && work < tuning_.turn_work && bytes < tuning_.scan_page_bytes;) {
+    if (index_.size() < conditions_.size()) {
+      index_.Add(*conditions_[index_.size()]);
+      work += kIndexingWork;
+    } else {
+      work += ScanSlice(rows, page.matches, bytes, counters);
+    }
+  }
+  page.rows = ColumnBlock::CopyOf(ViewsOf(rows));
+  page.last = chunks_.empty();
+  if (page.last) page.cut = cut_;
+  return page;
+}
+
+uint64_t TableScan::ScanSlice(std::vector<Column>& rows, std::vector<Match>& matches, size_t& bytes,
+                              Counters& counters) {
+  const ColumnViews chunk = ViewsOf(*chunks_.back());
+  const uint32_t size = chunk.front().size;
+  auto [end, candidates] =
+      index_.MatchFrom(Changes::Of(schema_->id, std::span(adds_).first(size), chunk), row_, found_);
+
+  std::vector<uint32_t> taken;
+  for (const Match& match : found_) {
+    if (taken.empty() || taken.back() != match.row) {
+      if (bytes >= tuning_.scan_page_bytes) {
+        end = match.row;
+        break;
+      }
+      taken.push_back(match.row);
+      for (const ColumnView& column : chunk) bytes += column.CellBytes(match.row);
+    }
+    matches.push_back({rows.front().size() + static_cast<uint32_t>(taken.size()) - 1, match.query});
+    bytes += sizeof(Match);
+  }
+  for (size_t column = 0; column < rows.size(); ++column) {
+    rows[column].AppendRows(chunk[column], taken);
+  }
+
+  const uint32_t scanned = end - std::exchange(row_, end);
+  counters.Add(Counter::kScannedRows, scanned);
+  if (row_ == size) {
+    chunks_.pop_back();
+    row_ = 0;
+  }
+  return scanned + candidates;
+}
+
+}  // namespace livegrid::node
