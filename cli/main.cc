@@ -9,6 +9,7 @@
 #include "cli/flags/command_line.h"
 #include "cli/process/log.h"
 #include "cli/process/signals.h"
+#include "cli/serve/serve_command.h"
 
 namespace livegrid::cli {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 // In the order that --help lists them.
 Commands AllCommands() {
   Commands commands;
+  commands.push_back(MakeServeCommand());
   commands.push_back(MakeSqlCommand());
   commands.push_back(MakeSubscribeCommand());
   commands.push_back(MakeLoadCommand());

@@ -6,7 +6,7 @@ livegrid_library(cli
   FOLDERS cli/bench cli/commands cli/demo cli/flags cli/load cli/output cli/process cli/serve
   LINK livegrid_client livegrid_direct livegrid_gateway livegrid_node livegrid_node_adapters
        livegrid_client_adapters
-       livegrid_gateway_adapters
+       livegrid_gateway_adapters livegrid_http
        CLI11::CLI11 spdlog::spdlog yaml-cpp)
 
 add_executable(livegrid cli/main.cc)

@@ -53,7 +53,7 @@ class Gateway final : public GatewayApi {
   void GetStatus(Callback<absl::StatusOr<GridStatus>> done) override {
     router_.Heads(lifetime_.Guard(
         [this, done = std::move(done)](const absl::StatusOr<NodeHeads>& heads) mutable {
-          done(heads.ok() ? absl::StatusOr(StatusFrom(*heads)) : heads.status());
+          done(heads.ok() ? absl::StatusOr<GridStatus>(StatusFrom(*heads)) : heads.status());
         }));
   }
 

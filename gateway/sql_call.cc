@@ -76,8 +76,9 @@ void SqlCall::Finish(absl::StatusOr<StatementResult> result) {
     response_.error = result.status();
   } else {
     const size_t failed = response_.results.size();
-    response_.error = WithContext(
-        fmt::format("statement {} (line {})", failed + 1, statements_[failed].line), result.status());
+    response_.error =
+        WithContext(fmt::format("statement {} (line {})", failed + 1, statements_[failed].line),
+                    result.status());
   }
   step_.Pull();
 }
@@ -99,14 +100,17 @@ void SqlCall::Run(WritePlan plan) {
   }
   context_.router.Write(CurrentAttempt(), std::move(routed->work), routed->links,
                         lifetime_.Guard([this](const absl::StatusOr<WriteOutcome>& outcome) {
-                          if (outcome.ok()) context_.counters.Add(Counter::kRefusals, outcome->refusals.size());
+                          if (outcome.ok())
+                            context_.counters.Add(Counter::kRefusals, outcome->refusals.size());
                           Finish(ResultOf(outcome));
                         }));
 }
 
 void SqlCall::Run(CatalogueEditor::Edit edit) {
-  context_.editor.Apply(std::move(edit), CurrentAttempt(), lifetime_.Guard([this](absl::Status status) {
-                          Finish(status.ok() ? absl::StatusOr(StatementResult()) : std::move(status));
+  context_.editor.Apply(std::move(edit), CurrentAttempt(),
+                        lifetime_.Guard([this](absl::Status status) {
+                          Finish(status.ok() ? absl::StatusOr<StatementResult>(StatementResult())
+                                             : std::move(status));
                         }));
 }
 

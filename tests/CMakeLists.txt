@@ -2,7 +2,8 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
 
-livegrid_library(testing FOLDERS support LINK livegrid_api livegrid_node GTest::gmock)
+livegrid_library(testing FOLDERS support
+  LINK livegrid_client livegrid_direct livegrid_gateway livegrid_node GTest::gmock)
 
 livegrid_test(base FOLDERS common/base LINK livegrid_base)
 livegrid_test(data FOLDERS common/data LINK livegrid_data)

@@ -21,7 +21,8 @@ void ChangeFeed::Receive(const Publication& publication) {
   }
   for (const ChangeRecord& record : publication.records) {
     Ring& ring = rings_[Raw(record.partition())];
-    const Sequence last = ring.entries.empty() ? ring.evicted : ring.entries.back().record.sequence();
+    const Sequence last =
+        ring.entries.empty() ? ring.evicted : ring.entries.back().record.sequence();
     if (record.sequence() <= last) continue;
     ring.entries.push_back({record, ring.bytes_received});
     ring.bytes_received += record.bytes().size();
@@ -44,7 +45,8 @@ const ChangeFeed::Entry* ChangeFeed::Find(PartitionId partition, Sequence after)
   if (entries.empty() || entries.back().record.sequence() <= after) return nullptr;
   // Counting back from the newest lands on the record, or before it if there are holes.
   const uint64_t ahead = Raw(entries.back().record.sequence()) - Raw(after);
-  const auto first = entries.end() - static_cast<ptrdiff_t>(std::min<uint64_t>(ahead, entries.size()));
+  const auto first =
+      entries.end() - static_cast<ptrdiff_t>(std::min<uint64_t>(ahead, entries.size()));
   if (first->record.sequence() > after) return &*first;
   return &*std::ranges::upper_bound(first, entries.end(), after, {},
                                     [](const Entry& entry) { return entry.record.sequence(); });
@@ -60,7 +62,8 @@ size_t ChangeFeed::BytesAfter(const Position& position) const {
   for (PartitionId id{}; Raw(id) < rings_.size(); id = Next(id)) {
     const Ring& ring = rings_[Raw(id)];
     if (position[id] < ring.evicted) return std::max(bytes_, ring_bytes_);
-    if (const Entry* entry = Find(id, position[id])) bytes += ring.bytes_received - entry->bytes_before;
+    if (const Entry* entry = Find(id, position[id]))
+      bytes += ring.bytes_received - entry->bytes_before;
   }
   return bytes;
 }

@@ -16,8 +16,8 @@ namespace livegrid::gateway {
 using PositionPtr = std::shared_ptr<const Position>;
 
 // Reads the log of every partition without a gap, from the feed's ring where it can and from the
-// journals where it cannot. It moves in passes: the records at hand become one batch for each table,
-// and when those have been consumed the cursor is at its next position.
+// journals where it cannot. It moves in passes: the records at hand become one batch for each
+// table, and when those have been consumed the cursor is at its next position.
 class LogCursor {
  public:
   struct Source {

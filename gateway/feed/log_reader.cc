@@ -28,16 +28,17 @@ void LogReader::Send(const std::weak_ptr<Read>& read) {
   const std::shared_ptr<Read> wanted = read.lock();
   if (!wanted) return;
   ++running_;
-  router_.ReadLog(
-      wanted->request, lifetime_.Guard([this, read](absl::StatusOr<std::vector<ChangeRecord>> records) {
-        --running_;
-        if (absl::IsUnavailable(records.status())) {
-          executor_.PostAt(executor_.Now() + kRetryDelay, lifetime_.Guard([this, read] { Send(read); }));
-        } else if (const std::shared_ptr<Read> still_wanted = read.lock()) {
-          still_wanted->done(std::move(records));
-        }
-        SendWaiting();
-      }));
+  router_.ReadLog(wanted->request,
+                  lifetime_.Guard([this, read](absl::StatusOr<std::vector<ChangeRecord>> records) {
+                    --running_;
+                    if (absl::IsUnavailable(records.status())) {
+                      executor_.PostAt(executor_.Now() + kRetryDelay,
+                                       lifetime_.Guard([this, read] { Send(read); }));
+                    } else if (const std::shared_ptr<Read> still_wanted = read.lock()) {
+                      still_wanted->done(std::move(records));
+                    }
+                    SendWaiting();
+                  }));
 }
 
 }  // namespace livegrid::gateway

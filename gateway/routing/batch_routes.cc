@@ -14,8 +14,9 @@ struct GroupRoutes {
 
 GroupRoutes RouteGroup(const RowGroup& group, const ClusterMap& map) {
   const SchemaPtr schema = map.catalogue.Find(group.table);
-  if (!schema) return {NotFound("table {} has been dropped, or never existed", Raw(group.table))};
-  GroupRoutes routes{group.CheckAgainst(*schema)};
+  GroupRoutes routes;
+  routes.error = schema ? group.CheckAgainst(*schema)
+                        : NotFound("table {} has been dropped, or never existed", Raw(group.table));
   if (!routes.error.ok()) return routes;
   routes.partition_by = group.Select(schema->partition_by);
   routes.partitions.resize(group.rows.rows());
@@ -59,7 +60,8 @@ RoutedWrite RouteBatch(WriteBatch batch, const ClusterMap& map) {
   RoutedWrite routed;
   WriteWork& work = *routed.work;
   work.batch = std::move(batch);
-  absl::InlinedVector<GroupRoutes, 2> groups;
+  std::vector<GroupRoutes> groups;
+  groups.reserve(work.batch.groups().size());
   for (const RowGroup& group : work.batch.groups()) groups.push_back(RouteGroup(group, map));
 
   const std::span<const Operation> operations = work.batch.operations();
@@ -71,9 +73,9 @@ RoutedWrite RouteBatch(WriteBatch batch, const ClusterMap& map) {
     if (end == first + 1 && group.error.ok()) [[likely]] {
       work.routes[first] = group.partitions[group.next_row++];
     } else {
-      std::fill_n(&work.routes[first], end - first,
-                  RouteTransaction(operations.subspan(first, end - first), first, groups,
-                                   routed.refusals));
+      std::fill_n(
+          &work.routes[first], end - first,
+          RouteTransaction(operations.subspan(first, end - first), first, groups, routed.refusals));
     }
   }
 

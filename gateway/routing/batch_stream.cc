@@ -5,7 +5,8 @@
 namespace livegrid::gateway {
 
 absl::Status CheckAttempt(const Attempt& attempt) {
-  if (attempt.writer == WriterId{} || attempt.number > attempt.acknowledged) return absl::OkStatus();
+  if (attempt.writer == WriterId{} || attempt.number > attempt.acknowledged)
+    return absl::OkStatus();
   return InvalidArgument("a write with a writer id needs a number above {}, not {}",
                          Raw(attempt.acknowledged), Raw(attempt.number));
 }
@@ -19,7 +20,8 @@ BatchStream::BatchStream(Executor& executor, Router& router, Counters& counters)
 absl::StatusOr<RoutedWrite> BatchStream::Route(const Attempt& attempt, Buffer batch) {
   LG_RETURN_IF_ERROR(CheckAttempt(attempt));
   if (batch.size() > limits::kBatchBytes) {
-    return LimitExceeded("the batch has {} bytes, over the limit of {}", batch.size(), limits::kBatchBytes);
+    return LimitExceeded("the batch has {} bytes, over the limit of {}", batch.size(),
+                         limits::kBatchBytes);
   }
   LG_ASSIGN_OR_RETURN(WriteBatch decoded, WriteBatch::Decode(std::move(batch)));
   if (decoded.operations().size() > limits::kBatchOperations) {

@@ -13,8 +13,8 @@ namespace livegrid::gateway {
 
 // Routes one writer's batches and answers them in order.
 //
-// It tells each partition which batch came there last, so that none overtakes a lost one. That needs
-// no memory of earlier streams: a writer starts a new one with its oldest unanswered batch.
+// It tells each partition which batch came there last, so that none overtakes a lost one. That
+// needs no memory of earlier streams: a writer starts a new one with its oldest unanswered batch.
 class BatchStream final : public WriteStream {
  public:
   BatchStream(Executor& executor, Router& router, Counters& counters);

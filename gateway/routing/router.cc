@@ -9,7 +9,9 @@ template <typename T>
 void Concatenate(std::vector<T>& part, std::vector<T>& whole) {
   whole.insert(whole.end(), std::move_iterator(part.begin()), std::move_iterator(part.end()));
 }
-void Concatenate(NodeHeads& part, NodeHeads& whole) { Concatenate(part.partitions, whole.partitions); }
+void Concatenate(NodeHeads& part, NodeHeads& whole) {
+  Concatenate(part.partitions, whole.partitions);
+}
 
 template <typename T>
 void Merge(absl::StatusOr<T> part, absl::StatusOr<T>& whole) {
@@ -77,11 +79,12 @@ void Router::Write(const Attempt& attempt, std::shared_ptr<const WriteWork> work
   });
 }
 
-std::vector<std::unique_ptr<ScanStream>> Router::Scan(TableId table,
-                                                      const std::vector<ExpressionPtr>& conditions) {
+std::vector<std::unique_ptr<ScanStream>> Router::Scan(
+    TableId table, const std::vector<ExpressionPtr>& conditions) {
   std::vector<std::unique_ptr<ScanStream>> streams;
   for (auto& [node, partitions] : PartitionsByNode(*map_)) {
-    streams.push_back(nodes_.Find(node).Scan({map_->version, table, std::move(partitions), conditions}));
+    streams.push_back(
+        nodes_.Find(node).Scan({map_->version, table, std::move(partitions), conditions}));
   }
   return streams;
 }

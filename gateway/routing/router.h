@@ -20,7 +20,8 @@ class Router {
   void SetMap(ClusterMapPtr map) { map_ = std::move(map); }
 
   void Write(const Attempt& attempt, std::shared_ptr<const WriteWork> work,
-             std::span<const WriteRequest::Link> links, Callback<absl::StatusOr<WriteOutcome>> done);
+             std::span<const WriteRequest::Link> links,
+             Callback<absl::StatusOr<WriteOutcome>> done);
   // One stream for each node.
   std::vector<std::unique_ptr<ScanStream>> Scan(TableId table,
                                                 const std::vector<ExpressionPtr>& conditions);
@@ -28,7 +29,9 @@ class Router {
   void Heads(Callback<absl::StatusOr<NodeHeads>> done);
 
   // Every partition at sequence 0.
-  Position Origin() const { return {map_->history, std::vector<Sequence>(map_->partitions.size())}; }
+  Position Origin() const {
+    return {map_->history, std::vector<Sequence>(map_->partitions.size())};
+  }
   Position PositionOf(const NodeHeads& heads) const;
 
  private:

@@ -14,7 +14,8 @@ namespace {
 ColumnViews PartitionColumns(const InsertPlan& insert) {
   ColumnViews views;
   for (const ColumnIndex column : insert.table->partition_by) {
-    views.push_back(insert.rows[std::ranges::find(insert.columns, column) - insert.columns.begin()].view());
+    views.push_back(
+        insert.rows[std::ranges::find(insert.columns, column) - insert.columns.begin()].view());
   }
   return views;
 }
@@ -99,7 +100,8 @@ class SharedValue {
  private:
   static std::string Quote(std::span<const ColumnView> values, size_t row) {
     std::string text;
-    for (const ColumnView& value : values) text += (text.empty() ? "" : ", ") + QuoteValue(value.Get(row));
+    for (const ColumnView& value : values)
+      text += (text.empty() ? "" : ", ") + QuoteValue(value.Get(row));
     return Excerpt(values.size() == 1 ? text : "(" + text + ")");
   }
 
@@ -112,7 +114,8 @@ class SharedValue {
 absl::Status Unpinned(const Schema& table) {
   std::string example;
   for (const ColumnIndex column : table.partition_by) {
-    example += fmt::format("{}{} = ...", example.empty() ? "" : " AND ", table.columns[column].name);
+    example +=
+        fmt::format("{}{} = ...", example.empty() ? "" : " AND ", table.columns[column].name);
   }
   return InvalidArgument(
       "in a transaction, an UPDATE or DELETE of \"{}\" must name its partition value: WHERE {}",

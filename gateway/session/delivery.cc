@@ -44,7 +44,8 @@ void Delivery::Deliver(const Changes& changes, std::span<const Match> matches, R
   uint32_t begin = 0;
   size_t events = 0;
   for (const Share& share : shares_) {
-    const std::span hits = std::span(hits_).first(share.end).subspan(std::exchange(begin, share.end));
+    const std::span hits =
+        std::span(hits_).first(share.end).subspan(std::exchange(begin, share.end));
     if (source == nullptr && share.session->LeaveFeedIfFull()) continue;
     events += encoder_.Encode(
         hits, [&](Buffer deltas) { share.session->PushDeltas(std::move(deltas), source); });

@@ -51,7 +51,8 @@ size_t DeltaEncoder::Encode(std::span<const Hit> hits, absl::FunctionRef<void(Bu
 bool DeltaEncoder::AddRow(const Hit& hit) {
   const Projection& projection = *hit.projection;
   const auto changed = [&](const auto& field) { return Loaded(*field).Changed(hit.row); };
-  if (hit.kind == EventKind::kUpdate && std::ranges::none_of(projection.columns, changed)) return false;
+  if (hit.kind == EventKind::kUpdate && std::ranges::none_of(projection.columns, changed))
+    return false;
 
   if (rows_ == 0 || last_row_ != hit.row) ++rows_;
   last_row_ = hit.row;

@@ -43,13 +43,15 @@ void Follower::StartWithSnapshot() {
     member->member = static_cast<uint32_t>(conditions.size());
     conditions.push_back(member->condition);
   }
-  snapshot_.emplace(context_.router, members_.front()->table->schema->id, conditions, context_.wake);
+  snapshot_.emplace(context_.router, members_.front()->table->schema->id, conditions,
+                    context_.wake);
 }
 
 void Follower::StartAt(PositionPtr position) { OpenCursor(std::move(position)); }
 
 void Follower::OpenCursor(PositionPtr position) {
-  cursor_.emplace(std::move(position), LogCursor::Source{context_.feed, context_.reader, context_.wake},
+  cursor_.emplace(std::move(position),
+                  LogCursor::Source{context_.feed, context_.reader, context_.wake},
                   /*urgent=*/false);
   ForEachMember([&](const Subscription& member) {
     Replay& replay = replays_[member.table->schema->id];

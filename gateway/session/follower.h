@@ -26,8 +26,8 @@ struct FeedContext {
 // Subscriptions on their way to the live feed: an optional snapshot, then the log from there. They
 // join when they stand exactly where the feed does, so nothing is missed or seen twice.
 //
-// A wave of new subscriptions is one, and so is a session that has fallen behind. A follower goes at
-// the pace of its fastest session; one that falls far behind the others starts again by itself.
+// A wave of new subscriptions is one, and so is a session that has fallen behind. A follower goes
+// at the pace of its fastest session; one that falls far behind the others starts again by itself.
 class Follower {
  public:
   explicit Follower(const FeedContext& context) : context_(context) {}

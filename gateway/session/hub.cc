@@ -83,7 +83,8 @@ void Hub::AwaitPosition(Session& session, const Position& position) {
 
 void Hub::DropMissingTables() {
   const auto missing = [&](TableId table) { return !router_.map().catalogue.Find(table); };
-  if (std::ranges::none_of(tables_, [&](const auto& entry) { return missing(entry.first); })) return;
+  if (std::ranges::none_of(tables_, [&](const auto& entry) { return missing(entry.first); }))
+    return;
   for (const auto& [serial, session] : sessions_) {
     for (Subscription* subscription : session->Subscriptions()) {
       const Schema& schema = *subscription->table->schema;

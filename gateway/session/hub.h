@@ -13,9 +13,9 @@
 
 namespace livegrid::gateway {
 
-// Drives all of one loop's subscriptions. The live feed is one cursor that never waits for a client;
-// everything that is not on it is a follower on its way there. Each turn does a bounded amount of
-// work on each.
+// Drives all of one loop's subscriptions. The live feed is one cursor that never waits for a
+// client; everything that is not on it is a follower on its way there. Each turn does a bounded
+// amount of work on each.
 class Hub {
  public:
   Hub(Executor& executor, Router& router, Bus& bus, Counters& counters, const Tuning& tuning);

@@ -9,7 +9,8 @@
 
 namespace livegrid::gateway {
 
-// What a session has yet to send. Whatever has piled up by the time the client asks joins one frame.
+// What a session has yet to send. Whatever has piled up by the time the client asks joins one
+// frame.
 class Outbox {
  public:
   explicit Outbox(Counters& counters) : counters_(counters) {}
@@ -19,7 +20,8 @@ class Outbox {
 
   size_t bytes() const { return bytes_; }
 
-  // A tentative part, and so everything behind it, waits for EndFrame; until then it can be dropped.
+  // A tentative part, and so everything behind it, waits for EndFrame; until then it can be
+  // dropped.
   void Push(FramePart part, bool tentative = false);
   void DropTentative();
   // What has been pushed so far takes the session to `position`.

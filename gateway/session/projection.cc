@@ -30,7 +30,8 @@ void Field::Load(const Changes& changes, uint32_t first, uint32_t count, Evaluat
   offset = first;
 }
 
-std::shared_ptr<Field> Projections::FieldFor(const Expression& expression, std::string fingerprint) {
+std::shared_ptr<Field> Projections::FieldFor(const Expression& expression,
+                                             std::string fingerprint) {
   return fields_.Get(std::move(fingerprint), [&] {
     return Field(expression.is_column() ? FieldId{expression.code.back().a}
                                         : std::exchange(next_computed_, Next(next_computed_)),

@@ -11,8 +11,8 @@
 
 namespace livegrid::gateway {
 
-// A value that subscriptions show of a row: a column, or an expression of columns. All that show the
-// same one share it, so it is computed once for a batch and sent once to a session.
+// A value that subscriptions show of a row: a column, or an expression of columns. All that show
+// the same one share it, so it is computed once for a batch and sent once to a session.
 struct Field {
   Field(FieldId field_id, const Expression& expression);
 

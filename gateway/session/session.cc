@@ -43,7 +43,8 @@ void Session::Send(SessionCommand command) {
   // Every command is answered, so a client that sends them without reading has to be stopped.
   const size_t limit = queue_bytes_ + limits::kUnreadAnswerBytes;
   if (outbox_.bytes() + (barriers_.size() * limits::kKiB) > limit) {
-    Close(LimitExceeded("the session sends commands while over the limit of {} unread bytes", limit));
+    Close(
+        LimitExceeded("the session sends commands while over the limit of {} unread bytes", limit));
     return;
   }
   ++last_command_;
@@ -67,20 +68,23 @@ absl::Status Session::Subscribe(const SubscribeCommand& command) {
   const std::shared_ptr<TableQueries> table = hub_.QueriesOf(plan.table);
   LG_ASSIGN_OR_RETURN(auto projection, table->projections.Get(plan));
 
-  Subscription& subscription = *(subscriptions_[command.id] = std::make_unique<Subscription>(Subscription{
-      .table = table,
-      .projection = std::move(projection),
-      .session = this,
-      .id = command.id,
-      .condition = std::make_shared<const Expression>(std::move(plan.condition)),
-      .serial = last_command_,
-      .every_change = command.every_change,
-      .once = command.once}));
+  Subscription& subscription =
+      *(subscriptions_[command.id] = std::make_unique<Subscription>(
+            Subscription{.table = table,
+                         .projection = std::move(projection),
+                         .session = this,
+                         .id = command.id,
+                         .condition = std::make_shared<const Expression>(std::move(plan.condition)),
+                         .serial = last_command_,
+                         .every_change = command.every_change,
+                         .once = command.once}));
   if (!command.once) table->Add(subscription);
   not_live_.insert(subscription.serial);
   hub_.counters().Add(Counter::kSubscriptions);
   hub_.RequestSnapshot(subscription, /*again=*/false);
-  Notify({.kind = Notice::Kind::kStarted, .id = command.id, .layout = subscription.projection->layout});
+  Notify({.kind = Notice::Kind::kStarted,
+          .id = command.id,
+          .layout = subscription.projection->layout});
   return absl::OkStatus();
 }
 

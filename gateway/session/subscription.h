@@ -22,8 +22,8 @@ struct TableQueries : std::enable_shared_from_this<TableQueries> {
 
   SchemaPtr schema;
   Projections projections;
-  // Every lasting subscription is here from its start, though it takes the matches only while it has
-  // no follower. So joining the live feed costs nothing, however many do it at once.
+  // Every lasting subscription is here from its start, though it takes the matches only while it
+  // has no follower. So joining the live feed costs nothing, however many do it at once.
   QueryIndex index;
   std::vector<Subscription*> by_query;
 };

@@ -14,7 +14,9 @@ namespace livegrid::gateway {
 class Waves {
  public:
   Waves(Executor& executor, const FeedContext& context)
-      : executor_(executor), context_(context), retry_(executor, [this] { context_.wake.Pull(); }) {}
+      : executor_(executor),
+        context_(context),
+        retry_(executor, [this] { context_.wake.Pull(); }) {}
 
   // With `again`, its last attempt failed or was too slow: it waits a moment and shares its wave
   // only with its own session, which then sets the pace.

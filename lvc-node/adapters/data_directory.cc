@@ -82,7 +82,13 @@ absl::StatusOr<DataDirectory> DataDirectory::Open(const fs::path& path) {
 absl::StatusOr<std::optional<Buffer>> DataDirectory::LoadMap() const {
   const fs::path path = directory_.path() / kMapFile;
   const absl::StatusOr<std::string> bytes = ReadFile(path);
-  if (absl::IsNotFound(bytes.status())) return std::nullopt;
+  if (absl::IsNotFound(bytes.status())) {
+    // Without its catalogue, recovery would take every table in the journal for a dropped one.
+    if (std::error_code ignored; !fs::exists(directory_.path() / "journal", ignored))
+      return std::nullopt;
+    return DataLoss("\"{}\" is missing, and the journal beside it cannot be read without it",
+                    Excerpt(path.native()));
+  }
   LG_RETURN_IF_ERROR(bytes.status());
   ByteReader in(*bytes);
   const auto checksum = in.Get<uint64_t>();

@@ -21,7 +21,8 @@ class DataDirectory {
   // holds something else is refused and left untouched.
   static absl::StatusOr<DataDirectory> Open(const std::filesystem::path& path);
 
-  // The encoded cluster map last saved, if there is one. kDataLoss if it is damaged.
+  // The encoded cluster map last saved, if there is one. kDataLoss if it is damaged, or missing
+  // beside a journal: save the first one before opening that.
   absl::StatusOr<std::optional<Buffer>> LoadMap() const;
   // Atomic and durable. One call at a time, from any thread.
   absl::Status SaveMap(const Buffer& encoded_map) const;

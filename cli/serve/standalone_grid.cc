@@ -1,0 +1,123 @@
+#include "cli/serve/standalone_grid.h"
+
+#include <algorithm>
+#include <future>
+#include <random>
+
+#include "cli/process/log.h"
+#include "common/wire/direct/cores.h"
+#include "gateway/gateway.h"
+
+namespace livegrid::cli {
+namespace {
+
+constexpr size_t kDefaultPartitions = 16;
+constexpr size_t kMostLoopsByDefault = 16;
+
+// One core is left for the journal and the kernel.
+size_t LoopCount(const GridSettings& settings) {
+  if (settings.loops != 0) return settings.loops;
+  return std::clamp<size_t>(UsableCores() - 1, 1, kMostLoopsByDefault);
+}
+
+void RunOn(Executor& executor, Task task) {
+  std::packaged_task<void()> packaged(std::move(task));
+  const std::future<void> finished = packaged.get_future();
+  executor.Post(std::move(packaged));
+  finished.wait();
+}
+
+ClusterMap NewMap(size_t partitions) {
+  std::random_device random;
+  return {.history = HistoryId{std::uniform_int_distribution<uint64_t>(1)(random)},
+          .partitions = std::vector<ClusterMap::Placement>(partitions)};
+}
+
+}  // namespace
+
+StandaloneGrid::StandaloneGrid(GridSettings settings, const Address& listen, Counters& counters,
+                               std::function<void(const absl::Status&)> on_failure)
+    : settings_(std::move(settings)),
+      counters_(counters),
+      on_failure_(std::move(on_failure)),
+      server_(listen.ToString(), LoopCount(settings_)),
+      bus_(settings_.backpressure) {}
+
+absl::StatusOr<ClusterMap> StandaloneGrid::OpenStorage() {
+  LG_ASSIGN_OR_RETURN(node::DataDirectory directory, node::DataDirectory::Open(settings_.data_dir));
+  directory_.emplace(std::move(directory));
+  LG_ASSIGN_OR_RETURN(const std::optional<Buffer> stored, directory_->LoadMap());
+  ClusterMap map = NewMap(settings_.partitions != 0 ? settings_.partitions : kDefaultPartitions);
+  if (stored) {
+    LG_ASSIGN_OR_RETURN(map, ClusterMap::Decode(*stored));
+  } else {
+    LG_RETURN_IF_ERROR(directory_->SaveMap(map.Encode()));
+  }
+  if (settings_.partitions != 0 && settings_.partitions != map.partitions.size()) {
+    return FailedPrecondition(
+        "the grid in {} has {} partitions, not {}; the count is fixed when a grid is created",
+        settings_.data_dir, map.partitions.size(), settings_.partitions);
+  }
+  LG_ASSIGN_OR_RETURN(journal_, directory_->OpenJournal(map.partitions.size()));
+  return map;
+}
+
+absl::StatusOr<uint16_t> StandaloneGrid::Start() {
+  LG_ASSIGN_OR_RETURN(ClusterMap map, OpenStorage());
+  // The nodes share one journal, so partitions are dealt anew at each start.
+  for (size_t i = 0; i < map.partitions.size(); ++i) {
+    map.partitions[i].primary = static_cast<NodeId>(i % server_.loop_count());
+  }
+  journal_writer_.emplace(*journal_, journal_loop_, settings_.sync, counters_, on_failure_);
+  coordinator_.emplace(map, helper_,
+                       [this](const Buffer& encoded) { return directory_->SaveMap(encoded); });
+
+  // Recovery reads the journal, so the helper, which otherwise does, waits until it is over.
+  absl::Status started;
+  RunOn(helper_, [&] { started = StartRoles(std::make_shared<const ClusterMap>(map)); });
+  LG_RETURN_IF_ERROR(started);
+
+  std::vector<GatewayApi*> gateways;
+  gateways.reserve(gateways_.size());
+  for (const auto& gateway : gateways_) gateways.push_back(gateway.get());
+  return server_.Start(gateways);
+}
+
+absl::Status StandaloneGrid::StartRoles(const ClusterMapPtr& map) {
+  const size_t loops = server_.loop_count();
+  for (size_t i = 0; i < loops; ++i) {
+    directories_.push_back(std::make_unique<DirectNodes>(server_.executor(i)));
+  }
+  for (NodeId id{}; Raw(id) < std::min(loops, map->partitions.size()); id = Next(id)) {
+    Executor& loop = server_.executor(Raw(id));
+    absl::StatusOr<std::unique_ptr<node::Node>> node;
+    RunOn(loop, [&] {
+      node = node::Node::Start(
+          {id, fmt::format("local-{}", Raw(id))}, map,
+          {loop, helper_, *journal_, *journal_writer_, bus_, *coordinator_, counters_,
+           [](const absl::Status& cause) { LogWarning("{}", Message(cause)); },
+           settings_.retention});
+    });
+    LG_ASSIGN_OR_RETURN(nodes_.emplace_back(), std::move(node));
+    for (const auto& directory : directories_) directory->Add(id, *nodes_.back(), loop);
+  }
+  for (size_t i = 0; i < loops; ++i) {
+    RunOn(server_.executor(i), [&] {
+      gateways_.push_back(
+          gateway::StartGateway({server_.executor(i), *directories_[i], bus_, *coordinator_,
+                                 counters_, settings_.session_queue_bytes},
+                                map));
+    });
+  }
+  return absl::OkStatus();
+}
+
+absl::Status StandaloneGrid::Stop() {
+  if (std::exchange(stopped_, true)) return absl::OkStatus();
+  server_.Stop();
+  journal_loop_.Stop();
+  helper_.Stop();
+  return journal_ ? journal_->Sync() : absl::OkStatus();
+}
+
+}  // namespace livegrid::cli

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "common/base/counters.h"
+#include "common/wire/direct/address.h"
+#include "common/wire/direct/direct_bus.h"
+#include "common/wire/direct/direct_nodes.h"
+#include "common/wire/direct/embedded_coordinator.h"
+#include "common/wire/direct/thread_loop.h"
+#include "gateway/adapters/grpc_server.h"
+#include "lvc-node/adapters/data_directory.h"
+#include "lvc-node/node.h"
+
+namespace livegrid::cli {
+
+struct GridSettings {
+  std::string data_dir = "livegrid-data";
+  size_t partitions = 0;  // Only a new grid can choose; 0 takes the stored count, or else 16.
+  size_t loops = 0;       // 0 follows the cores.
+  bool sync = true;
+  bool backpressure = true;
+  uint64_t session_queue_bytes = limits::kSessionQueueBytes;
+  node::Retention retention;
+};
+
+// Every role in one process, joined by direct adapters. Each loop runs a gateway and a node with a
+// share of the partitions; they share the journal's thread and one helper thread.
+class StandaloneGrid {
+ public:
+  // `on_failure` is called, on any thread, if the journal can no longer be written.
+  StandaloneGrid(GridSettings settings, const Address& listen, Counters& counters,
+                 std::function<void(const absl::Status&)> on_failure);
+  ~StandaloneGrid() { Stop().IgnoreError(); }
+
+  // Locks the data directory, recovers and listens. Returns the port.
+  absl::StatusOr<uint16_t> Start();
+  // Ends every call and thread, and makes the journal durable.
+  absl::Status Stop();
+
+ private:
+  absl::StatusOr<ClusterMap> OpenStorage();
+  absl::Status StartRoles(const ClusterMapPtr& map);
+
+  GridSettings settings_;
+  Counters& counters_;
+  std::function<void(const absl::Status&)> on_failure_;
+
+  // The executors come first, since everything else may post to them as it is destroyed.
+  gateway::GrpcServer server_;
+  ThreadLoop journal_loop_{"journal"};
+  ThreadLoop helper_{"helper"};
+  std::optional<node::DataDirectory> directory_;
+  std::unique_ptr<node::Journal> journal_;
+  std::optional<node::JournalWriter> journal_writer_;
+  std::optional<EmbeddedCoordinator> coordinator_;
+  DirectBus bus_;
+  std::vector<std::unique_ptr<node::Node>> nodes_;
+  std::vector<std::unique_ptr<DirectNodes>> directories_;
+  std::vector<std::unique_ptr<GatewayApi>> gateways_;
+  bool stopped_ = false;
+};
+
+}  // namespace livegrid::cli
