@@ -1,6 +1,7 @@
 #include "cli/demo/demo_command.h"
 
 #include <array>
+#include <cerrno>
 
 #include "cli/demo/market.h"
 #include "cli/output/live_display.h"
@@ -51,9 +52,11 @@ class Show {
       session_.Subscribe(std::string(panel.query), dashboard_.Add(panel.query, panel.caption));
     }
     if (CanDrawInPlace(output)) {
+      // The program as it was called, since it may not be on the PATH.
       dashboard_.SetFooter(
-          {"q quits. Try your own query from another terminal:",
-           fmt::format("livegrid subscribe --server {} \"select * from quotes\"", address)});
+          {"q quits. Try a query of your own from another terminal:",
+           fmt::format("{} subscribe --server {} \\", Printable(program_invocation_name), address),
+           "  \"select * from orders where owner = 'Me' and volume > 1500\""});
     }
     dashboard_.SetHeadline(std::string(kTitle));
     move_.Pull();
