@@ -62,7 +62,7 @@ ScanPage TableScan::NextPage(Counters& counters) {
   }
   page.rows = ColumnBlock::CopyOf(ViewsOf(rows));
   page.last = chunks_.empty();
-  if (page.last) page.cut = cut_;
+  page.cut = cut_;
   return page;
 }
 

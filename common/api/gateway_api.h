@@ -33,8 +33,32 @@ struct Attempt {
 struct SubscribeCommand {
   SubscriptionId id{};
   std::string query;
-  bool every_change = false;  // When the client is slow, read the journal instead of resetting.
-  bool once = false;          // Stop after the snapshot.
+  bool every_change = false;      // When the client is slow, read the journal instead of merging.
+  bool once = false;              // Stop after the snapshot, whose rows come in the query's order.
+  std::vector<Value> parameters;  // $1, $2, ...
+  // If not empty, the client holds a copy from an earlier session, which gave it this binding. The
+  // command is then answered after the next ResumeCommand.
+  std::string binding;
+};
+// The subscriptions that were sent with a binding have everything up to `position`, and nothing
+// after it. Each is answered by kStarted, the changes since and kLive; or, if that cannot be done,
+// by kReset, kStarted, a snapshot and kLive. Send these before a session's other subscriptions.
+//
+// A copy stands at the position of each frame from the one that has its kLive, or the kStarted
+// that resumed it, until the one that has its kReset or kModified.
+struct ResumeCommand {
+  Position position;
+};
+// Changes a subscription's WHERE, HAVING, LIMIT and OFFSET; the rest must be as it was. Each is
+// answered in order, by kModified or kRefused, unless the subscription has ended.
+struct ModifyCommand {
+  SubscriptionId id{};
+  std::string query;
+  std::vector<Value> parameters;
+};
+// From now on the session sends changes in at most this many frames a second; 0 for no limit.
+struct PaceCommand {
+  double max_rate = 0;
 };
 struct CancelCommand {
   SubscriptionId id{};
@@ -43,7 +67,8 @@ struct CancelCommand {
 struct BarrierCommand {
   uint32_t id = 0;
 };
-using SessionCommand = std::variant<SubscribeCommand, CancelCommand, BarrierCommand>;
+using SessionCommand = std::variant<SubscribeCommand, CancelCommand, BarrierCommand, ResumeCommand,
+                                    ModifyCommand, PaceCommand>;
 
 // Many subscriptions that advance together. Destroying it ends them and drops its callback.
 class SessionStream {
@@ -74,6 +99,7 @@ struct SqlRequest {
   // The first statement has `attempt.number` and each later one the next; BEGIN ... COMMIT counts
   // as one. A writer has one call outstanding at a time.
   Attempt attempt;
+  std::vector<Value> parameters;  // $1, $2, ... in every statement.
 };
 
 struct StatementResult {

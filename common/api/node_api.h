@@ -58,13 +58,16 @@ struct ScanRequest {
   TableId table{};
   std::vector<PartitionId> partitions;
   std::vector<ExpressionPtr> conditions;  // A match's query is a place in this list.
+  // If set, there is one condition, and the node answers with partial results of this query.
+  std::shared_ptr<const SelectPlan> pushed_down;
 };
 
 struct ScanPage {
   ColumnBlock rows;  // Whole rows; perhaps none.
   std::vector<Match> matches;
+  Buffer partial;  // Instead of those two for a query that was pushed down; perhaps empty.
   bool last = false;
-  std::vector<PartitionMark> cut;  // Where the snapshot was taken; in the last page.
+  std::vector<PartitionMark> cut;  // Where the snapshot was taken.
 };
 
 // One snapshot, read at the caller's pace. Destroying it frees the snapshot and drops the callback.

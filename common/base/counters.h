@@ -24,6 +24,11 @@ namespace livegrid {
   X(kCandidates, "candidates_total", "Pairs of a change and a query that were evaluated.")        \
   X(kEvents, "events_total", "Adds, updates and removes queued for subscribers.")                 \
   X(kResets, "resets_total", "Subscriptions that were reset.")                                    \
+  X(kMerged, "merged_total", "Events that were merged for a slow or paced session.")              \
+  X(kResumes, "resumes_total", "Subscriptions that went on from a token.")                        \
+  X(kExpired, "expired_total", "Rows that a TTL removed.")                                        \
+  X(kResults, "results", "Top-N and aggregate results being kept.")                               \
+  X(kResultBytes, "result_bytes", "Bytes that those results hold.")                               \
   X(kSessions, "sessions", "Open sessions.")                                                      \
   X(kSubscriptions, "subscriptions", "Open subscriptions.")                                       \
   X(kQueuedBytes, "session_queue_bytes", "Bytes waiting in session queues.")

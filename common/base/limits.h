@@ -26,6 +26,7 @@ inline constexpr size_t kStatementsPerCall = 1000;
 inline constexpr size_t kExpressionDepth = 200;
 inline constexpr size_t kExpressionTerms = 10'000;
 inline constexpr size_t kInListValues = 100'000;
+inline constexpr size_t kParameters = 10'000;
 inline constexpr size_t kLookupKeys = 100'000;  // A query that names more keys scans instead.
 
 // Writes.
@@ -58,7 +59,9 @@ inline constexpr size_t kCatalogueReceipts = 256;
 // Subscriptions.
 inline constexpr size_t kSubscriptionsPerSession = 1'000'000;
 inline constexpr size_t kSessionQueueBytes = 64 * kMiB;
-inline constexpr size_t kUnreadAnswerBytes = 512 * kMiB;  // Past a session's queue limit.
+inline constexpr size_t kUnreadAnswerBytes = 512 * kMiB;   // Past a session's queue limit.
+inline constexpr size_t kGatewayQueueBytes = 1024 * kMiB;  // All the queues of a gateway loop.
+inline constexpr size_t kResultBytes = 512 * kMiB;  // What one top-N, sort or aggregate holds.
 inline constexpr size_t kSelectListBytes = 512 * kKiB;
 inline constexpr size_t kConcurrentScans = 2;  // For each gateway loop.
 inline constexpr size_t kFeedRingBytes = 16 * kMiB;

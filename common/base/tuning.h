@@ -19,6 +19,7 @@ struct Tuning {
   size_t log_pass_bytes = limits::kMiB;               // Of records that are matched as one batch.
   uint64_t turn_work = uint64_t{64} * 1024;           // Rows and candidates before a loop yields.
   size_t checkpoint_after_bytes = 32 * limits::kMiB;  // Of a partition's records, at least.
+  size_t merge_after_bytes = 256 * limits::kKiB;      // That a session's client has not taken.
 
   static constexpr Tuning Harsh() {
     return {.chunk_rows_log2 = 1,
@@ -28,7 +29,8 @@ struct Tuning {
             .feed_ring_bytes = 2 * limits::kKiB,
             .log_pass_bytes = 1,
             .turn_work = 1,
-            .checkpoint_after_bytes = limits::kKiB};
+            .checkpoint_after_bytes = limits::kKiB,
+            .merge_after_bytes = 1};
   }
 };
 

@@ -16,7 +16,8 @@
 
 namespace livegrid {
 
-enum class ChangeKind : uint8_t { kAdd = 0, kUpdate = 1, kRemove = 2 };
+// kExpire is a remove that the table's TTL made.
+enum class ChangeKind : uint8_t { kAdd = 0, kUpdate = 1, kRemove = 2, kExpire = 3 };
 
 // Changes to one table, in order, as two images of whole rows. For an add or a remove both images
 // hold the row concerned. A column that no update touched is the same view in both.

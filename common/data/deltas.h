@@ -11,8 +11,8 @@
 
 namespace livegrid {
 
-// What a change means to one subscription. The last two are removes, by reason.
-enum class EventKind : uint8_t { kAdd = 0, kUpdate = 1, kFiltered = 2, kDeleted = 3 };
+// What a change means to one subscription. The last three are removes, by reason.
+enum class EventKind : uint8_t { kAdd = 0, kUpdate = 1, kFiltered = 2, kDeleted = 3, kExpired = 4 };
 
 // Names a table column or a computed one within a table's deltas. A subscription learns the fields
 // of its columns when it starts, and shares them with the session's other subscriptions.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -40,6 +41,10 @@ struct Schema {
   std::vector<ColumnSpec> columns = {{"_version", kInt64Type, true}};
   std::vector<ColumnIndex> key;
   std::vector<ColumnIndex> partition_by;  // Some or all of `key`.
+  // A write is skipped unless its value in this column is greater than the row's.
+  std::optional<ColumnIndex> version_by;
+  // A row is removed this long after its last write; never, if zero.
+  std::chrono::nanoseconds ttl{};
 
   std::optional<ColumnIndex> FindColumn(std::string_view column) const;
   bool IsKey(ColumnIndex column) const;

@@ -1,26 +1,70 @@
 // Statements after binding: names resolved, types checked, expressions compiled.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "common/data/column.h"
+#include "common/data/delta_frame.h"
 #include "common/data/schema.h"
 #include "common/data/write_batch.h"
 #include "common/query/expression.h"
 
 namespace livegrid {
 
+// The rows that LIMIT and OFFSET keep. Both are below 2^63.
+struct Window {
+  static constexpr uint64_t kNoLimit = (uint64_t{1} << 63) - 1;
+
+  uint64_t offset = 0;
+  uint64_t limit = kNoLimit;
+
+  auto operator<=>(const Window&) const = default;
+};
+
+struct AggregateCall {
+  enum class Function : uint8_t { kCount, kSum, kAvg, kMin, kMax };
+
+  Function function = Function::kCount;
+  bool distinct = false;
+  Expression argument;  // NULL values are left out. For count(*), a constant that is not NULL.
+  // INT64 for a count and DOUBLE for an average. A sum of DOUBLE is DOUBLE, and any other sum is a
+  // DECIMAL of precision 38 and the argument's scale. Otherwise the argument's.
+  DataType type;
+};
+
+// Rows pass `condition`, then each grouping in turn, and become `outputs`. An expression reads the
+// rows that reach it: the table's, or those of the grouping before it.
 struct SelectPlan {
   struct Output {
-    std::string name;  // Unique within the query, so that a row can be a JSON object.
+    std::string name;  // Unique within its list, so that a row can be a JSON object.
     Expression expression;
   };
+  // Makes one row for each group, whose columns from 0 are the keys and then the aggregates.
+  // Without keys there is always exactly one group.
+  struct Grouping {
+    std::vector<Output> keys;
+    std::vector<AggregateCall> aggregates;
+    Expression having;  // BOOL, of the group's row; the constant TRUE if there is none.
+  };
+
+  // Whether the result depends on more than each row by itself.
+  bool is_derived() const { return !groupings.empty() || window.has_value(); }
 
   SchemaPtr table;
   std::vector<Output> outputs;
   Expression condition;  // BOOL; the constant TRUE if there is no WHERE.
+  // GROUP BY or aggregates, then DISTINCT. The last one's keys are the result's key.
+  std::vector<Grouping> groupings;
+  uint16_t unselected = 0;     // How many of the last outputs are there only for `order`.
+  std::vector<SortKey> order;  // Ties break by the result's key.
+  std::optional<Window> window;
+};
+
+struct ExplainPlan {
+  SelectPlan query;
 };
 
 struct InsertPlan {
@@ -40,6 +84,7 @@ struct MutationPlan {
   SchemaPtr table;
   std::vector<Assignment> assignments;  // None for a DELETE.
   Expression condition;
+  std::optional<uint64_t> expected;  // EXPECT: the transaction fails unless this many rows match.
 };
 
 struct WritePlan {
@@ -55,6 +100,11 @@ struct CreateTablePlan {
 struct DropTablePlan {
   std::string name;  // Whether it exists is not yet known.
   bool if_exists = false;
+};
+
+struct AddColumnPlan {
+  std::string table;  // Whether it still exists, and whether the name is free, is not yet known.
+  ColumnSpec column;  // Nullable.
 };
 
 struct ShowTablesPlan {};

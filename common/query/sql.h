@@ -1,9 +1,12 @@
 // From SQL text to plans. An error names its cause and points at its place in the text.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
+#include "common/base/executor.h"
 #include "common/base/status.h"
 #include "common/data/catalogue.h"
 #include "common/query/plan.h"
@@ -21,10 +24,18 @@ struct ScriptStatement {
 // comments between statements are dropped.
 std::vector<ScriptStatement> SplitScript(std::string_view script);
 
+// What a statement may refer to besides tables.
+struct Arguments {
+  std::span<const Value> parameters;  // $1, $2, ...
+  std::optional<Time> now;            // Absent for a live query, which may not call now().
+};
+
 // One statement, with or without a semicolon.
-absl::StatusOr<Plan> Compile(std::string_view statement, const Catalogue& catalogue);
+absl::StatusOr<Plan> Compile(std::string_view statement, const Catalogue& catalogue,
+                             const Arguments& arguments = {});
 // The same, but anything other than SELECT or SUBSCRIBE is an error.
-absl::StatusOr<SelectPlan> CompileQuery(std::string_view query, const Catalogue& catalogue);
+absl::StatusOr<SelectPlan> CompileQuery(std::string_view query, const Catalogue& catalogue,
+                                        const Arguments& arguments = {});
 
 // kNotFound, with the nearest name if there is a likely one.
 absl::Status NoSuchTable(std::string_view name, const Catalogue& catalogue);

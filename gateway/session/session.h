@@ -66,6 +66,9 @@ class Session final : public SessionStream {
   void Run(const SubscribeCommand& command);
   void Run(const CancelCommand& command);
   void Run(const BarrierCommand& command);
+  void Run(const ResumeCommand& /*command*/) {}
+  void Run(const ModifyCommand& /*command*/) {}
+  void Run(const PaceCommand& /*command*/) {}
   absl::Status Subscribe(const SubscribeCommand& command);
   void LeaveFollower(Subscription& subscription);
   void Remove(Subscription& subscription);

@@ -11,6 +11,7 @@ constexpr uint64_t kSliceCandidates = uint64_t{64} * 1024;
 
 EventKind Classify(ChangeKind change, bool before, bool after) {
   if (change == ChangeKind::kRemove) return EventKind::kDeleted;
+  if (change == ChangeKind::kExpire) return EventKind::kExpired;
   if (change == ChangeKind::kAdd || !before) return EventKind::kAdd;
   return after ? EventKind::kUpdate : EventKind::kFiltered;
 }

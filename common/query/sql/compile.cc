@@ -6,7 +6,8 @@
 
 namespace livegrid {
 
-absl::StatusOr<Plan> Compile(std::string_view statement, const Catalogue& catalogue) {
+absl::StatusOr<Plan> Compile(std::string_view statement, const Catalogue& catalogue,
+                             const Arguments& /*arguments*/) {
   const sql::Source source(statement);
   LG_ASSIGN_OR_RETURN(const sql::Ast ast, sql::ParseStatement(source));
   const auto bind = [&](const auto& parsed) -> absl::StatusOr<Plan> {
@@ -16,7 +17,8 @@ absl::StatusOr<Plan> Compile(std::string_view statement, const Catalogue& catalo
   return std::visit(bind, ast.statement);
 }
 
-absl::StatusOr<SelectPlan> CompileQuery(std::string_view query, const Catalogue& catalogue) {
+absl::StatusOr<SelectPlan> CompileQuery(std::string_view query, const Catalogue& catalogue,
+                                        const Arguments& /*arguments*/) {
   const sql::Source source(query);
   LG_ASSIGN_OR_RETURN(const sql::Ast ast, sql::ParseStatement(source));
   const auto* select = std::get_if<sql::Select>(&ast.statement);

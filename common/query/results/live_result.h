@@ -1,0 +1,51 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "common/base/status.h"
+#include "common/data/change_record.h"
+#include "common/query/index/match.h"
+#include "common/query/plan.h"
+
+namespace livegrid {
+
+enum class WindowId : uint32_t {};
+
+// The groups or the top-N of a query, kept current at O(log n) a change, and read through any
+// number of windows. Rows going in and coming out are as ResultShape says. Serves one thread.
+class LiveResult {
+ public:
+  // Some of a window's rows, an event for each. The images are as in Changes: `before` differs from
+  // `after` only in updates. Valid during the call.
+  using Emit = absl::FunctionRef<void(WindowId, const Changes&, std::span<const EventKind>)>;
+
+  // Only if the plan has a window, any will do, can windows other than Window() be opened.
+  LiveResult(const SelectPlan& plan, size_t max_bytes);
+  ~LiveResult();
+
+  // Takes the changes that concern the query's condition, in order; a match's query is ignored.
+  // There may be only one or two, so a call costs next to nothing by itself. An error names the
+  // memory limit and is final, here and in Flush.
+  absl::Status Apply(const Changes& inputs, std::span<const Match> matches);
+  // Emits the net difference in each open window since the last flush, a bounded batch at a time.
+  absl::Status Flush(Emit emit);
+
+  // The rest only after a flush and before the next Apply.
+  WindowId Open(Window window);
+  void Close(WindowId window);
+  // Emits the window's rows as adds, a bounded batch at a time.
+  void Read(WindowId window, Emit emit);
+  // The rows that the result has in all.
+  uint64_t total() const;
+  size_t bytes() const;
+
+ private:
+  class Pipeline;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+}  // namespace livegrid
