@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "client/cpp/caller.h"
+#include "client/cpp/session.h"
+#include "tests/support/test_grid.h"
+
+namespace livegrid::test {
+
+// One way to run a grid. None may change an answer.
+struct Setting {
+  std::string name;
+  GridOptions options;
+};
+
+// The usual tuning and the harsh one, each with anchors and without; and several nodes and gateways
+// on a bus that loses records.
+std::vector<Setting> AllSettings(uint64_t seed);
+
+// A grid of its own and the client library, behind calls that run the simulation until they have
+// their answer. One that gets none throws.
+class SimulatedUser {
+ public:
+  explicit SimulatedUser(const GridOptions& options);
+
+  SqlResponse Sql(const std::string& statements);
+  // Subscribers must outlive this object, or be cancelled.
+  client::Session& session(size_t number = 0) { return sessions_[number % sessions_.size()]; }
+  // Returns once every subscription has been given all that is committed.
+  void CatchUp();
+
+ private:
+  TestGrid grid_;
+  client::Caller caller_;
+  std::array<client::Session, 2> sessions_;
+};
+
+}  // namespace livegrid::test
