@@ -11,10 +11,11 @@ constexpr size_t kDecimalOverhead = 20;
 
 }  // namespace
 
-SelectCall::SelectCall(std::unique_ptr<SessionStream> session, std::string query, size_t max_bytes,
-                       Callback<absl::StatusOr<StatementResult>> done)
+SelectCall::SelectCall(std::unique_ptr<SessionStream> session, SubscribeCommand query,
+                       size_t max_bytes, Callback<absl::StatusOr<StatementResult>> done)
     : session_(std::move(session)), max_bytes_(max_bytes), done_(std::move(done)) {
-  session_->Send(SubscribeCommand{.query = std::move(query), .once = true});
+  query.once = true;
+  session_->Send(std::move(query));
   Receive();
 }
 
@@ -42,8 +43,9 @@ absl::StatusOr<bool> SelectCall::Take(absl::StatusOr<FrameMessage> message) {
     LG_RETURN_IF_ERROR(notice.reason);
     if (notice.kind == Notice::Kind::kLive) return true;
     if (notice.kind != Notice::Kind::kStarted) continue;
-    layout_ = notice.layout;
-    for (const ResultColumn& column : layout_->columns) {
+    const ResultLayout& layout = *notice.layout;
+    selected_.assign(layout.columns.begin(), layout.columns.end() - layout.unselected);
+    for (const ResultColumn& column : selected_) {
       result_.columns.push_back({column.name, column.type});
     }
   }
@@ -54,7 +56,7 @@ absl::Status SelectCall::TakeRows(const Buffer& bytes) {
   LG_ASSIGN_OR_RETURN(const Deltas deltas, Deltas::Decode(bytes));
   for (const uint32_t row : deltas.events().rows) {
     std::vector<Value>& values = result_.rows.emplace_back();
-    for (const ResultColumn& column : layout_->columns) {
+    for (const ResultColumn& column : selected_) {
       const Deltas::Cell cell = deltas.Find(column.field, row);
       values.push_back(cell.Get());
       bytes_ += cell.column->CellBytes(cell.index) + column.name.size() + kValueOverhead +

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <vector>
 
 #include "common/api/gateway_api.h"
 
@@ -10,8 +10,8 @@ namespace livegrid::gateway {
 // A SELECT whose rows come back in one answer: a subscription that stops at `live`.
 class SelectCall {
  public:
-  // `done` may destroy this object.
-  SelectCall(std::unique_ptr<SessionStream> session, std::string query, size_t max_bytes,
+  // `query` needs only its text and parameters. `done` may destroy this object.
+  SelectCall(std::unique_ptr<SessionStream> session, SubscribeCommand query, size_t max_bytes,
              Callback<absl::StatusOr<StatementResult>> done);
 
   size_t bytes() const { return bytes_; }
@@ -25,7 +25,7 @@ class SelectCall {
   std::unique_ptr<SessionStream> session_;
   size_t max_bytes_;
   Callback<absl::StatusOr<StatementResult>> done_;
-  std::shared_ptr<const ResultLayout> layout_;
+  std::vector<ResultColumn> selected_;
   StatementResult result_;
   size_t bytes_ = 0;
 };

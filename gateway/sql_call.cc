@@ -53,7 +53,8 @@ void SqlCall::Step() {
     return;
   }
   const std::string_view text = statements_[response_.results.size()].text;
-  absl::StatusOr<Plan> plan = Compile(text, context_.router.map().catalogue);
+  absl::StatusOr<Plan> plan = Compile(text, context_.router.map().catalogue,
+                                      {request_.parameters, context_.executor.Now()});
   if (!plan.ok()) {
     Finish(plan.status());
     return;
@@ -84,7 +85,8 @@ void SqlCall::Finish(absl::StatusOr<StatementResult> result) {
 }
 
 void SqlCall::RunSelect(std::string_view query) {
-  select_.emplace(context_.gateway.OpenSession(), std::string(query),
+  select_.emplace(context_.gateway.OpenSession(),
+                  SubscribeCommand{.query = std::string(query), .parameters = request_.parameters},
                   limits::kSqlResultBytes - result_bytes_,
                   [this](absl::StatusOr<StatementResult> result) {
                     result_bytes_ += select_->bytes();
@@ -112,6 +114,14 @@ void SqlCall::Run(CatalogueEditor::Edit edit) {
                           Finish(status.ok() ? absl::StatusOr<StatementResult>(StatementResult())
                                              : std::move(status));
                         }));
+}
+
+void SqlCall::Run(const ExplainPlan& /*plan*/) {
+  Finish(Unimplemented("EXPLAIN is not supported yet"));
+}
+
+void SqlCall::Run(const AddColumnPlan& /*plan*/) {
+  Finish(Unimplemented("ALTER is not supported yet"));
 }
 
 void SqlCall::Run(const ShowTablesPlan& /*plan*/) {

@@ -33,6 +33,8 @@ class SqlCall {
   Attempt CurrentAttempt() const;
 
   void Run(WritePlan plan);
+  void Run(const ExplainPlan& plan);
+  void Run(const AddColumnPlan& plan);
   void Run(CatalogueEditor::Edit edit);
   void Run(const ShowTablesPlan& plan);
   void Run(const DescribePlan& plan);

@@ -27,6 +27,15 @@ inline constexpr size_t kExpressionDepth = 200;
 inline constexpr size_t kExpressionTerms = 10'000;
 inline constexpr size_t kInListValues = 100'000;
 inline constexpr size_t kParameters = 10'000;
+// What one statement's constants take, once parameters, aliases and patterns are written out.
+inline constexpr size_t kConstantBytes = 32 * kMiB;
+inline constexpr size_t kComputedTextBytes = 32 * kKiB;  // One value that a function makes.
+// Text that one expression makes, and columns of such text in one result. These bound the
+// evaluator's memory, and keep a result's row within a message.
+inline constexpr size_t kComputedTexts = 32;
+inline constexpr size_t kPatternBytes = 4 * kKiB;
+inline constexpr size_t kCompiledPatternBytes = 512 * kKiB;
+inline constexpr size_t kCachedPatterns = 256;  // Those read from rows, in one evaluator.
 inline constexpr size_t kLookupKeys = 100'000;  // A query that names more keys scans instead.
 
 // Writes.

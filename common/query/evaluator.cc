@@ -208,6 +208,8 @@ const Operand& Evaluator::Run(const Shape& shape, Lanes members, std::span<const
       case Opcode::kIn:
         run.In(step, shape, members, result);
         break;
+      default:
+        Panic("an instruction has no valid opcode");
     }
   }
   return operands_[code.size() - 1];

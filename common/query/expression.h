@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "common/data/schema.h"
@@ -11,6 +12,8 @@
 #include "common/query/value_set.h"
 
 namespace livegrid {
+
+class Pattern;
 
 // Unless noted, a NULL operand gives NULL. So does a fault (overflow, division by zero, a failed
 // cast), which the evaluator also reports.
@@ -46,6 +49,11 @@ enum class Opcode : uint8_t {
   kNot,
   kIsNull,  // Never NULL.
   kIn,      // Whether `a` is in set number `b`, which has its kind and scale and holds no NULL.
+  kMatch,   // Whether the STRING `a` matches pattern number `b`.
+
+  // Function number `b`, which has its own rule for NULL, of one argument `a` or of a list of them.
+  kCall,
+  kArguments,  // The argument or list `a`, and then the argument `b`. It has no value.
 };
 
 // An instruction's place in its program.
@@ -66,6 +74,7 @@ struct Expression {
   std::vector<Instruction> code;  // The last instruction gives the result.
   std::vector<Value> constants;
   std::vector<std::shared_ptr<const ValueSet>> sets;
+  std::vector<std::shared_ptr<const Pattern>> patterns;
 
   static Expression OfColumn(ColumnIndex column, DataType type);
   static Expression OfConstant(Value value, DataType type);
@@ -74,6 +83,8 @@ struct Expression {
   Term Append(Instruction instruction);
   Term AppendConstant(Value value, DataType type);
   Term AppendIn(Term operand, std::shared_ptr<const ValueSet> set);
+  Term AppendMatch(Term operand, std::shared_ptr<const Pattern> pattern);
+  Term AppendCall(Term function, DataType type, std::span<const Term> arguments);
 
   Term root() const { return static_cast<Term>(code.size() - 1); }
   DataType type() const { return code.back().type; }
@@ -86,6 +97,10 @@ struct Expression {
   // Equal exactly when the programs and the constants are.
   std::string Fingerprint() const;
 };
+
+// Replaces `out` with the arguments of `call`, a kCall of `code`.
+void ListArguments(std::span<const Instruction> code, const Instruction& call,
+                   std::vector<Term>& out);
 
 using ExpressionPtr = std::shared_ptr<const Expression>;
 

@@ -113,7 +113,7 @@ struct DescribePlan {
   SchemaPtr table;
 };
 
-using Plan = std::variant<SelectPlan, WritePlan, CreateTablePlan, DropTablePlan, ShowTablesPlan,
-                          DescribePlan>;
+using Plan = std::variant<SelectPlan, ExplainPlan, WritePlan, CreateTablePlan, DropTablePlan,
+                          AddColumnPlan, ShowTablesPlan, DescribePlan>;
 
 }  // namespace livegrid

@@ -31,8 +31,11 @@ enum class NodeKind : uint8_t {
   kNumber,
   kString,
   kBytes,
+  kWord,  // A unit of time, which is read as a string.
 
+  kParameter,
   kColumn,
+  kInterval,   // The amount, and perhaps its unit.
   kTimestamp,  // TIMESTAMP, and its string as the operand.
   kSign,       // kNegate, or kAdd for a plus.
   kArithmetic,
@@ -42,20 +45,33 @@ enum class NodeKind : uint8_t {
   kIsNull,
   kBetween,  // The value, the low bound and the high one.
   kIn,       // The value, then the items.
+  kLike,     // These two have the text, the pattern and perhaps an escape character.
+  kIlike,
+  kRegex,
+  kConcat,      // All the operands of a run of ||.
+  kCase,        // Each condition and its result, then the ELSE.
+  kSimpleCase,  // The same after a value, with what it may equal in place of the conditions.
+  kCast,
+  kCall,
+  kAggregate,  // Without an operand for count(*).
 };
 
 struct Node {
   NodeKind kind = NodeKind::kNull;
   Opcode opcode = Opcode::kConstant;  // Which operator, where the kind has several.
   uint32_t operands = 0;
-  uint32_t name = 0;  // Of a kColumn, in Expressions::names.
-  Place place;        // Operands included.
+  uint32_t name = 0;      // Of a kColumn, a kCall or a kAggregate, in Expressions::names.
+  DataType type{};        // Of a kCast.
+  bool distinct = false;  // Of a kAggregate.
+  Place place;            // Operands included.
 };
 
 // Nodes [first, end) of a statement's Expressions.
 struct Expr {
   uint32_t first = 0;
   uint32_t end = 0;
+
+  uint32_t size() const { return end - first; }
 };
 
 // A statement's expressions in postfix order: a node's operands come just before it. So nothing
@@ -64,7 +80,11 @@ struct Expressions {
   std::vector<Node> nodes;
   std::vector<ColumnName> names;
 
-  Place PlaceOf(Expr expr) const { return nodes[expr.end - 1].place; }
+  const Node& RootOf(Expr expr) const { return nodes[expr.end - 1]; }
+  Place PlaceOf(Expr expr) const { return RootOf(expr).place; }
+  bool IsNow(const Node& node) const;
+  // For each node of `expr`, the first of the nodes that it is the root of.
+  std::vector<uint32_t> Starts(Expr expr) const;
 };
 
 struct TableReference {
@@ -81,10 +101,25 @@ struct Select {
     std::optional<Name> alias;
     Place place;  // Of the value.
   };
+  struct Order {
+    Expr value;
+    bool descending = false;
+    bool nulls_first = false;
+  };
 
+  bool distinct = false;
   std::vector<Item> items;
   TableReference from;
   std::optional<Expr> where;
+  std::vector<Expr> group_by;
+  std::optional<Expr> having;
+  std::vector<Order> order_by;
+  std::optional<Expr> limit;
+  std::optional<Expr> offset;
+};
+
+struct Explain {
+  Select query;
 };
 
 struct Insert {
@@ -110,6 +145,7 @@ struct Mutation {
   TableReference table;
   std::vector<Assignment> assignments;
   std::optional<Expr> where;
+  std::optional<Expr> expect;
 };
 
 struct Writes {
@@ -129,6 +165,13 @@ struct CreateTable {
   std::vector<Definition> columns;
   std::vector<Name> key;  // Empty if none is declared.
   std::vector<Name> partition_by;
+  std::optional<Name> version_by;
+  std::optional<Place> ttl;  // A string, with its quotes.
+};
+
+struct AddColumn {
+  Name table;
+  CreateTable::Definition column;
 };
 
 struct DropTable {
@@ -142,7 +185,8 @@ struct Describe {
   Name table;
 };
 
-using Statement = std::variant<Select, Writes, CreateTable, DropTable, ShowTables, Describe>;
+using Statement =
+    std::variant<Select, Explain, Writes, CreateTable, AddColumn, DropTable, ShowTables, Describe>;
 
 struct Ast {
   Statement statement;

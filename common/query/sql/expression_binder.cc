@@ -1,5 +1,6 @@
 #include "common/query/sql/expression_binder.h"
 
+#include <charconv>
 #include <span>
 #include <utility>
 #include <vector>
@@ -43,14 +44,22 @@ absl::StatusOr<Value> CheckStored(Source source, Place place, const ColumnSpec& 
 class ExpressionBinder {
  public:
   ExpressionBinder(const Context& context, const Scope& scope, ConstantFaults faults)
-      : source_(context.source),
+      : context_(context),
+        source_(context.source),
         expressions_(*context.expressions),
         scope_(scope),
         program_(context.source, faults) {}
 
-  absl::StatusOr<Bound> Bind(Expr expr) {
+  absl::StatusOr<Bound> Bind(Expr expr, std::span<const Computed> computed = {}) {
     std::vector<Bound> stack;
     for (uint32_t i = expr.first; i < expr.end; ++i) {
+      if (!computed.empty() && computed.front().part.first == i) {
+        const auto& [part, column, type] = computed.front();
+        stack.push_back(program_.Load(column, type, expressions_.PlaceOf(part)));
+        i = part.end - 1;
+        computed = computed.subspan(1);
+        continue;
+      }
       const Node& node = expressions_.nodes[i];
       LG_ASSIGN_OR_RETURN(Bound result, BindNode(node, std::span(stack).last(node.operands)));
       result.place = node.place;
@@ -102,7 +111,18 @@ class ExpressionBinder {
       case NodeKind::kNumber:
       case NodeKind::kString:
       case NodeKind::kBytes:
+      case NodeKind::kWord:
         return Literal(ReadLiteral(node), node.place);
+      case NodeKind::kParameter:
+        return BindParameter(node);
+      case NodeKind::kAggregate:
+        return source_.At(node.place, InvalidArgument("an aggregate cannot stand here"),
+                          "it belongs in the select list, HAVING or ORDER BY, outside any other");
+      case NodeKind::kCall:
+        if (expressions_.IsNow(node)) return BindNow(node);
+        [[fallthrough]];
+      default:
+        return source_.At(node.place, Unimplemented("this expression is not supported yet"));
       case NodeKind::kTimestamp:
         return Literal(
             ConvertValue(operands[0].constant.value_or(Constant{}).value, kTimestampType),
@@ -133,6 +153,28 @@ class ExpressionBinder {
   absl::StatusOr<Bound> Literal(absl::StatusOr<Value> value, Place place) const {
     if (!value.ok()) return source_.At(place, value.status());
     return Bound::OfLiteral(*std::move(value), place);
+  }
+
+  absl::StatusOr<Bound> BindParameter(const Node& node) const {
+    const std::span<const Value> given = context_.arguments->parameters;
+    size_t number = 0;
+    std::from_chars(node.place.begin() + 1, node.place.end(), number);
+    if (number == 0 || number > given.size()) {
+      return source_.At(node.place, InvalidArgument("there is no parameter {}: {} given",
+                                                    Excerpt(node.place), given.size()));
+    }
+    LG_RETURN_IF_ERROR(context_.Charge(TextBytes(given[number - 1]), node.place));
+    return Bound::OfLiteral(given[number - 1], node.place);
+  }
+
+  absl::StatusOr<Bound> BindNow(const Node& node) const {
+    if (const std::optional<Time>& now = context_.arguments->now) {
+      return Bound::OfLiteral(Timestamp{now->time_since_epoch().count()}, node.place);
+    }
+    return source_.At(node.place,
+                      InvalidArgument("now() cannot be used in a live query, whose result changes "
+                                      "only when rows do"),
+                      "to drop old rows, give the table a TTL");
   }
 
   absl::StatusOr<Bound> BindColumn(const Node& node) {
@@ -175,6 +217,7 @@ class ExpressionBinder {
     return program_.Apply(node.opcode, kBoolType, a, b, node.place);
   }
 
+  const Context& context_;
   Source source_;
   const Expressions& expressions_;
   const Scope& scope_;
@@ -183,19 +226,34 @@ class ExpressionBinder {
 
 }  // namespace
 
-absl::StatusOr<Expression> BindOutput(const Context& context, const Scope& scope, Expr expr) {
+absl::StatusOr<Expression> BindOutput(const Context& context, const Scope& scope, Expr expr,
+                                      std::span<const Computed> computed) {
   ExpressionBinder binder(context, scope, ConstantFaults::kLeftToRunTime);
-  LG_ASSIGN_OR_RETURN(const Bound output, binder.Bind(expr));
+  LG_ASSIGN_OR_RETURN(const Bound output, binder.Bind(expr, computed));
   return binder.Finish(output);
 }
 
 absl::StatusOr<Expression> BindCondition(const Context& context, const Scope& scope,
-                                         std::optional<Expr> where) {
-  if (!where) return Expression::OfConstant(true, kBoolType);
+                                         std::optional<Expr> condition, std::string_view clause,
+                                         std::span<const Computed> computed) {
+  if (!condition) return Expression::OfConstant(true, kBoolType);
   ExpressionBinder binder(context, scope, ConstantFaults::kLeftToRunTime);
-  LG_ASSIGN_OR_RETURN(Bound condition, binder.Bind(*where));
-  LG_RETURN_IF_ERROR(binder.RequireBool(condition, "WHERE"));
-  return binder.Finish(condition);
+  LG_ASSIGN_OR_RETURN(Bound bound, binder.Bind(*condition, computed));
+  LG_RETURN_IF_ERROR(binder.RequireBool(bound, clause));
+  return binder.Finish(bound);
+}
+
+absl::StatusOr<uint64_t> BindCount(const Context& context, Expr expr, std::string_view clause) {
+  const Scope no_columns;
+  ExpressionBinder binder(context, no_columns, ConstantFaults::kErrors);
+  LG_ASSIGN_OR_RETURN(const Bound bound, binder.Bind(expr));
+  const Value& given = bound.constant->value;
+  const absl::StatusOr<Value> count = ConvertValue(given, kInt64Type);
+  if (count.ok() && !IsNull(*count) && std::get<int64_t>(*count) >= 0) {
+    return static_cast<uint64_t>(std::get<int64_t>(*count));
+  }
+  return context.source.At(bound.place, InvalidArgument("{} needs a whole number from 0 up, not {}",
+                                                        clause, QuoteValue(given)));
 }
 
 absl::StatusOr<Expression> BindAssignment(const Context& context, const Scope& scope, Expr expr,

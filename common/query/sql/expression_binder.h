@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <string_view>
 
 #include "common/base/status.h"
 #include "common/query/expression.h"
@@ -10,12 +12,25 @@
 
 namespace livegrid::sql {
 
-// A result column, of any type.
-absl::StatusOr<Expression> BindOutput(const Context& context, const Scope& scope, Expr expr);
+// A part of an expression that was computed earlier, and is now a column of the rows it reads.
+struct Computed {
+  Expr part;
+  ColumnIndex column = 0;
+  DataType type;
+};
 
-// A BOOL; TRUE if there is no WHERE.
+// A result column, of any type. The `computed` parts are in order and do not overlap.
+absl::StatusOr<Expression> BindOutput(const Context& context, const Scope& scope, Expr expr,
+                                      std::span<const Computed> computed = {});
+
+// A BOOL; TRUE if the clause is absent.
 absl::StatusOr<Expression> BindCondition(const Context& context, const Scope& scope,
-                                         std::optional<Expr> where);
+                                         std::optional<Expr> condition,
+                                         std::string_view clause = "WHERE",
+                                         std::span<const Computed> computed = {});
+
+// The number of rows after LIMIT, OFFSET or EXPECT.
+absl::StatusOr<uint64_t> BindCount(const Context& context, Expr expr, std::string_view clause);
 
 // These give exactly the column's type. A literal must fit it without losing a digit, while a
 // computed number is cast.

@@ -4,12 +4,15 @@
 #include <utility>
 
 #include "common/base/limits.h"
+#include "common/query/sql/aggregates.h"
+#include "common/query/sql/interval_text.h"
+#include "common/query/sql/table_parser.h"
 
 namespace livegrid::sql {
 namespace {
 
 // How tightly an operator holds its operands.
-enum class Power : uint8_t { kNone, kOr, kAnd, kNot, kComparison, kSum, kProduct, kSign };
+enum class Power : uint8_t { kNone, kOr, kAnd, kNot, kComparison, kConcat, kSum, kProduct, kSign };
 
 struct Infix {
   std::string_view spelling;
@@ -29,6 +32,7 @@ constexpr auto kInfixOperators = std::to_array<Infix>({
     {"<=", Power::kComparison, NodeKind::kComparison, Opcode::kLessEqual},
     {">", Power::kComparison, NodeKind::kComparison, Opcode::kGreater},
     {">=", Power::kComparison, NodeKind::kComparison, Opcode::kGreaterEqual},
+    {"~", Power::kComparison, NodeKind::kRegex, Opcode::kMatch},
     {"+", Power::kSum, NodeKind::kArithmetic, Opcode::kAdd},
     {"-", Power::kSum, NodeKind::kArithmetic, Opcode::kSubtract},
     {"*", Power::kProduct, NodeKind::kArithmetic, Opcode::kMultiply},
@@ -40,6 +44,7 @@ std::optional<NodeKind> LiteralKind(const Token& token) {
   if (token.kind == TokenKind::kNumber) return NodeKind::kNumber;
   if (token.kind == TokenKind::kString) return NodeKind::kString;
   if (token.kind == TokenKind::kBytes) return NodeKind::kBytes;
+  if (token.kind == TokenKind::kParameter) return NodeKind::kParameter;
   if (token.Is("NULL")) return NodeKind::kNull;
   if (token.Is("TRUE")) return NodeKind::kTrue;
   if (token.Is("FALSE")) return NodeKind::kFalse;
@@ -55,7 +60,8 @@ class ExpressionParser {
   void Parse(Power floor) {
     const Place start = tokens_.next().text;
     ParseOperand();
-    while (!AtListPunctuation() && (ParseInfix(start, floor) || ParseTest(start, floor))) {
+    while (!AtListPunctuation() && (ParseInfix(start, floor) || ParseConcat(start, floor) ||
+                                    ParseCastSuffix(start) || ParseTest(start, floor))) {
     }
   }
 
@@ -79,6 +85,11 @@ class ExpressionParser {
     out_.nodes.push_back(node);
   }
 
+  uint32_t Keep(ColumnName name) {
+    out_.names.push_back(std::move(name));
+    return static_cast<uint32_t>(out_.names.size() - 1);
+  }
+
   void ParseOperand() {
     const Token token = tokens_.next();
     if (const std::optional<NodeKind> literal = LiteralKind(token)) {
@@ -91,12 +102,12 @@ class ExpressionParser {
     } else if (tokens_.Accept("(")) {
       ParseNested(Power::kNone);
       tokens_.Expect(")");
+    } else if (tokens_.Accept("CASE")) {
+      ParseCase(token.text);
     } else if (tokens_.AtName()) {
       ParseNamed();
     } else {
-      tokens_.RefuseUnsupported({"CASE", "DISTINCT"});
       if (token.Is("SELECT")) tokens_.FailUnsupported(token.text, "a subquery");
-      if (token.kind == TokenKind::kParameter) tokens_.FailUnsupported(token.text, "a parameter");
       tokens_.FailExpecting("an expression");
     }
   }
@@ -121,24 +132,95 @@ class ExpressionParser {
     if (first.Is("TIMESTAMP") && next.kind == TokenKind::kString) {
       ParseOperand();
       Emit({.kind = NodeKind::kTimestamp, .operands = 1}, first.text);
-    } else if (first.Is("INTERVAL") && next.kind == TokenKind::kString) {
-      tokens_.FailUnsupported(first.text, "INTERVAL");
-    } else if (next.Is("(")) {
-      tokens_.FailUnsupported(
-          first.text,
-          first.Is("CAST") ? "CAST" : fmt::format("the function {}()", Excerpt(first.text)));
+    } else if (first.Is("INTERVAL") &&
+               (next.kind == TokenKind::kString || next.kind == TokenKind::kNumber)) {
+      ParseInterval(first.text);
+    } else if (tokens_.Accept("(")) {
+      const Node call = first.Is("CAST") ? ParseCast() : ParseCall(std::move(name));
+      tokens_.Expect(")");
+      Emit(call, first.text);
+      if (tokens_.Ahead(1).Is("(")) tokens_.RefuseUnsupported({"OVER", "FILTER"});
     } else {
       if (tokens_.Accept(".")) {
         name.table = std::exchange(name.column, tokens_.ExpectName("a column name"));
       }
-      Emit({.kind = NodeKind::kColumn, .name = static_cast<uint32_t>(out_.names.size())},
-           first.text);
-      out_.names.push_back(std::move(name));
+      Emit({.kind = NodeKind::kColumn, .name = Keep(std::move(name))}, first.text);
     }
   }
 
+  // '90 minutes', '90' MINUTE or 90 MINUTE.
+  void ParseInterval(Place start) {
+    const Token amount = tokens_.next();
+    ParseOperand();
+    const bool has_unit = tokens_.next().kind == TokenKind::kWord &&
+                          (amount.kind == TokenKind::kNumber || LacksUnit(Unquote(amount.text)));
+    if (has_unit) Emit({NodeKind::kWord}, tokens_.Take().text);
+    Emit({.kind = NodeKind::kInterval, .operands = has_unit ? 2U : 1U}, start);
+  }
+
+  Node ParseCast() {
+    ParseNested(Power::kNone);
+    tokens_.Expect("AS");
+    return {.kind = NodeKind::kCast, .operands = 1, .type = ParseType(tokens_)};
+  }
+
+  Node ParseCall(ColumnName name) {
+    const std::optional<AggregateCall::Function> aggregate = FindAggregate(name.column.text);
+    const bool is_extract = SameName(name.column.text, "extract");
+    Node call{.kind = aggregate ? NodeKind::kAggregate : NodeKind::kCall,
+              .name = Keep(std::move(name))};
+    if (aggregate == AggregateCall::Function::kCount && tokens_.Accept("*")) return call;
+    if (aggregate) {
+      call.distinct = tokens_.AcceptDistinct();
+    } else if (is_extract && tokens_.Ahead(1).Is("FROM")) {
+      const Token unit = tokens_.Take();
+      Emit({LiteralKind(unit).value_or(NodeKind::kWord)}, unit.text);
+      tokens_.Take();
+      ++call.operands;
+    } else if (tokens_.next().Is(")")) {
+      return call;
+    }
+    do {
+      ParseNested(Power::kNone);
+      ++call.operands;
+    } while (!aggregate && tokens_.Accept(","));
+    return call;
+  }
+
+  void ParseCase(Place start) {
+    const bool simple = !tokens_.next().Is("WHEN");
+    if (simple) ParseNested(Power::kNone);
+    uint32_t operands = simple ? 2 : 1;
+    tokens_.Expect("WHEN");
+    do {
+      ParseNested(Power::kNone);
+      tokens_.Expect("THEN");
+      ParseNested(Power::kNone);
+      operands += 2;
+    } while (tokens_.Accept("WHEN"));
+    const bool has_else = tokens_.Accept("ELSE");
+    if (has_else) ParseNested(Power::kNone);
+    const Place end = tokens_.next().text;
+    tokens_.Expect("END");
+    if (!has_else) Emit({NodeKind::kNull}, end);
+    Emit({.kind = simple ? NodeKind::kSimpleCase : NodeKind::kCase, .operands = operands}, start);
+  }
+
+  bool ParseCastSuffix(Place start) {
+    if (!tokens_.Accept("::")) return false;
+    Emit({.kind = NodeKind::kCast, .operands = 1, .type = ParseType(tokens_)}, start);
+    return true;
+  }
+
+  bool ParseConcat(Place start, Power floor) {
+    if (Power::kConcat <= floor || !tokens_.next().Is("||")) return false;
+    uint32_t operands = 1;
+    for (; tokens_.Accept("||"); ++operands) Parse(Power::kConcat);
+    Emit({.kind = NodeKind::kConcat, .operands = operands}, start);
+    return true;
+  }
+
   bool ParseInfix(Place start, Power floor) {
-    tokens_.RefuseUnsupported({"||", "::", "~", "!~", "LIKE", "ILIKE", "NOT LIKE", "NOT ILIKE"});
     for (const Infix& infix : kInfixOperators) {
       if (infix.power <= floor || !tokens_.Accept(infix.spelling)) continue;
       Parse(infix.power);
@@ -148,7 +230,7 @@ class ExpressionParser {
     return false;
   }
 
-  // IS [NOT] NULL, [NOT] BETWEEN or [NOT] IN.
+  // IS [NOT] NULL, [NOT] BETWEEN, [NOT] LIKE, !~ or [NOT] IN.
   bool ParseTest(Place start, Power floor) {
     if (Power::kComparison <= floor) return false;
     bool negated = tokens_.Accept("NOT");
@@ -161,14 +243,28 @@ class ExpressionParser {
       tokens_.Expect("AND");
       Parse(Power::kComparison);
       Emit({.kind = NodeKind::kBetween, .operands = 3}, start);
+    } else if (tokens_.next().Is("LIKE") || tokens_.next().Is("ILIKE")) {
+      ParseLike(start);
+    } else if (!negated && tokens_.Accept("!~")) {
+      negated = true;
+      Parse(Power::kComparison);
+      Emit({.kind = NodeKind::kRegex, .operands = 2}, start);
     } else if (tokens_.Accept("IN")) {
       Emit({.kind = NodeKind::kIn, .operands = 1 + ParseList()}, start);
     } else {
-      if (negated) tokens_.FailExpecting("IN or BETWEEN", {"IN", "BETWEEN"});
+      if (negated) tokens_.FailExpecting("IN, BETWEEN or LIKE", {"IN", "BETWEEN", "LIKE", "ILIKE"});
       return false;
     }
     if (negated) Emit({.kind = NodeKind::kNot, .operands = 1}, start);
     return true;
+  }
+
+  void ParseLike(Place start) {
+    const NodeKind kind = tokens_.Take().Is("LIKE") ? NodeKind::kLike : NodeKind::kIlike;
+    Parse(Power::kComparison);
+    const bool escaped = tokens_.Accept("ESCAPE");
+    if (escaped) Parse(Power::kComparison);
+    Emit({.kind = kind, .operands = escaped ? 3U : 2U}, start);
   }
 
   // Returns the number of items.

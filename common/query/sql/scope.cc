@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "common/query/sql.h"
+#include "common/base/limits.h"
 #include "common/query/sql/near_miss.h"
 
 namespace livegrid {
@@ -44,6 +44,15 @@ absl::Status NoSuchColumn(std::string_view name, const Schema& table) {
 }
 
 namespace sql {
+
+absl::Status Context::Charge(size_t bytes, Place place) const {
+  *constant_bytes += bytes;
+  if (*constant_bytes <= limits::kConstantBytes) return absl::OkStatus();
+  return source.At(place,
+                   LimitExceeded("with its parameters, aliases and patterns written out, the "
+                                 "statement is over the limit of {} MiB",
+                                 limits::kConstantBytes / limits::kMiB));
+}
 
 absl::StatusOr<SchemaPtr> ResolveTable(const Context& context, const Name& name) {
   if (SchemaPtr table = context.catalogue->Find(name.text)) return table;

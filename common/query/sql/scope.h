@@ -7,6 +7,7 @@
 
 #include "common/base/status.h"
 #include "common/data/catalogue.h"
+#include "common/query/sql.h"
 #include "common/query/sql/ast.h"
 #include "common/query/sql/source.h"
 
@@ -15,8 +16,13 @@ namespace livegrid::sql {
 // What a statement is bound against.
 struct Context {
   Source source;
-  const Expressions* expressions = nullptr;
+  Expressions* expressions = nullptr;  // Binding appends what stars and aliases stand for.
   const Catalogue* catalogue = nullptr;
+  const Arguments* arguments = nullptr;
+  size_t* constant_bytes = nullptr;
+
+  // Counts towards limits::kConstantBytes, so that a short statement cannot become a huge plan.
+  absl::Status Charge(size_t bytes, Place place) const;
 };
 
 absl::StatusOr<SchemaPtr> ResolveTable(const Context& context, const Name& name);

@@ -9,8 +9,10 @@
 namespace livegrid::sql {
 
 absl::StatusOr<SelectPlan> Bind(const Context& context, const Select& select);
+absl::StatusOr<ExplainPlan> Bind(const Context& context, const Explain& explain);
 absl::StatusOr<WritePlan> Bind(const Context& context, const Writes& writes);
 absl::StatusOr<CreateTablePlan> Bind(const Context& context, const CreateTable& create);
+absl::StatusOr<AddColumnPlan> Bind(const Context& context, const AddColumn& add);
 absl::StatusOr<DropTablePlan> Bind(const Context& context, const DropTable& drop);
 absl::StatusOr<ShowTablesPlan> Bind(const Context& context, const ShowTables& show);
 absl::StatusOr<DescribePlan> Bind(const Context& context, const Describe& describe);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "common/base/limits.h"
 #include "common/query/sql/expression_parser.h"
 #include "common/query/sql/table_parser.h"
 #include "common/query/sql/token_stream.h"
@@ -21,7 +22,9 @@ class StatementParser {
     if (closed) {
       tokens_.Fail(tokens_.next().text, InvalidArgument("expected one statement, but found more"));
     } else {
-      tokens_.FailExpecting("the end of the statement", {"WHERE", "AND", "BETWEEN", "PARTITION"});
+      tokens_.FailExpecting("the end of the statement",
+                            {"WHERE", "AND", "BETWEEN", "PARTITION", "GROUP", "HAVING", "ORDER",
+                             "LIMIT", "OFFSET", "EXPECT", "VERSION"});
     }
     return statement;
   }
@@ -38,8 +41,13 @@ class StatementParser {
 
   Statement ParseBody() {
     const Token first = tokens_.next();
-    tokens_.RefuseUnsupported({"ALTER", "EXPLAIN", "KILL", "CREATE VIEW", "DROP VIEW"});
-    if (tokens_.Accept("SELECT") || tokens_.Accept("SUBSCRIBE")) return ParseSelect();
+    tokens_.RefuseUnsupported({"KILL", "CREATE VIEW", "DROP VIEW"});
+    if (AcceptSelect()) return ParseSelect();
+    if (tokens_.Accept("EXPLAIN")) {
+      if (!AcceptSelect()) tokens_.FailExpecting("SELECT or SUBSCRIBE", {"SELECT", "SUBSCRIBE"});
+      return Explain{ParseSelect()};
+    }
+    if (tokens_.Accept("ALTER")) return ParseAlterTable(tokens_);
     if (tokens_.Accept("BEGIN")) return ParseTransaction(first.text);
     if (tokens_.Accept("DESCRIBE")) return Describe{ParseTableName(tokens_)};
     if (tokens_.Accept("DROP")) return ParseDropTable();
@@ -58,7 +66,7 @@ class StatementParser {
     if (!AcceptWrite(writes)) {
       tokens_.FailExpecting("a statement",
                             {"SELECT", "SUBSCRIBE", "INSERT", "UPSERT", "UPDATE", "DELETE", "BEGIN",
-                             "CREATE", "DROP", "SHOW", "DESCRIBE"});
+                             "CREATE", "DROP", "ALTER", "SHOW", "DESCRIBE", "EXPLAIN"});
     }
     return writes;
   }
@@ -69,17 +77,50 @@ class StatementParser {
     return {ParseTableName(tokens_), if_exists};
   }
 
+  bool AcceptSelect() { return tokens_.Accept("SELECT") || tokens_.Accept("SUBSCRIBE"); }
+
   Select ParseSelect() {
-    Select select;
+    Select select{.distinct = tokens_.AcceptDistinct()};
     do {
       select.items.push_back(ParseSelectItem());
     } while (tokens_.Accept(","));
     tokens_.Expect("FROM");
     select.from = ParseTableReference();
     tokens_.RefuseUnsupported({"JOIN", "LEFT JOIN", "LEFT OUTER", "INNER JOIN", "CROSS JOIN"});
-    select.where = ParseWhere();
-    tokens_.RefuseUnsupported({"GROUP BY", "HAVING", "ORDER BY", "LIMIT", "OFFSET", "UNION"});
+    select.where = ParseClause("WHERE");
+    ParseList("GROUP", [&] { select.group_by.push_back(ParseExpression(tokens_, expressions_)); });
+    select.having = ParseClause("HAVING");
+    ParseList("ORDER", [&] { select.order_by.push_back(ParseOrder()); });
+    select.limit = ParseClause("LIMIT");
+    select.offset = ParseClause("OFFSET");
+    if (!select.limit) select.limit = ParseClause("LIMIT");
+    tokens_.RefuseUnsupported({"UNION", "INTERSECT", "EXCEPT"});
     return select;
+  }
+
+  // [`keyword` BY term, ...]
+  template <typename ParseTerm>
+  void ParseList(std::string_view keyword, ParseTerm parse_term) {
+    if (!tokens_.Accept(keyword)) return;
+    tokens_.Expect("BY");
+    size_t terms = 0;
+    do {
+      if (++terms > limits::kColumns) {
+        tokens_.Fail(tokens_.next().text, LimitExceeded("{} BY is over the limit of {} terms",
+                                                        keyword, limits::kColumns));
+      }
+      parse_term();
+    } while (tokens_.Accept(","));
+  }
+
+  Select::Order ParseOrder() {
+    Select::Order order{ParseExpression(tokens_, expressions_)};
+    order.descending = !tokens_.Accept("ASC") && tokens_.Accept("DESC");
+    if (tokens_.Accept("NULLS") && !tokens_.Accept("LAST")) {
+      order.nulls_first = tokens_.Accept("FIRST");
+      if (!order.nulls_first) tokens_.FailExpecting("FIRST or LAST", {"FIRST", "LAST"});
+    }
+    return order;
   }
 
   Select::Item ParseSelectItem() {
@@ -99,8 +140,8 @@ class StatementParser {
     return {.name = ParseTableName(tokens_), .alias = tokens_.AcceptAlias()};
   }
 
-  std::optional<Expr> ParseWhere() {
-    if (!tokens_.Accept("WHERE")) return std::nullopt;
+  std::optional<Expr> ParseClause(std::string_view keyword) {
+    if (!tokens_.Accept(keyword)) return std::nullopt;
     return ParseExpression(tokens_, expressions_);
   }
 
@@ -135,11 +176,13 @@ class StatementParser {
       out.writes.emplace_back(ParseUpdate());
     } else if (tokens_.Accept("DELETE")) {
       tokens_.Expect("FROM");
-      out.writes.emplace_back(Mutation{.table = ParseTableReference(), .where = ParseWhere()});
+      out.writes.emplace_back(Mutation{.table = ParseTableReference(),
+                                       .where = ParseClause("WHERE"),
+                                       .expect = ParseClause("EXPECT")});
     } else {
       return false;
     }
-    tokens_.RefuseUnsupported({"EXPECT", "RETURNING", "ORDER BY", "LIMIT"});
+    tokens_.RefuseUnsupported({"RETURNING", "ORDER BY", "LIMIT"});
     return true;
   }
 
@@ -170,7 +213,8 @@ class StatementParser {
       tokens_.Expect("=");
       update.assignments.push_back({std::move(column), ParseExpression(tokens_, expressions_)});
     } while (tokens_.Accept(","));
-    update.where = ParseWhere();
+    update.where = ParseClause("WHERE");
+    update.expect = ParseClause("EXPECT");
     return update;
   }
 

@@ -2,12 +2,14 @@
 #include <utility>
 
 #include "common/base/limits.h"
+#include "common/query/sql/interval_text.h"
+#include "common/query/sql/lexer.h"
 #include "common/query/sql/statement_binder.h"
 
 namespace livegrid::sql {
 namespace {
 
-absl::Status AddColumn(Source source, const CreateTable::Definition& column, Schema& table) {
+absl::Status AppendColumn(Source source, const CreateTable::Definition& column, Schema& table) {
   const Name& name = column.name;
   if (const std::optional<ColumnIndex> taken = table.FindColumn(name.text)) {
     return source.At(name.place,
@@ -39,13 +41,28 @@ absl::StatusOr<std::vector<ColumnIndex>> ResolveKey(Source source, const Schema&
   return columns;
 }
 
+absl::StatusOr<ColumnIndex> ResolveVersion(Source source, const Schema& table, const Name& name) {
+  LG_ASSIGN_OR_RETURN(const ColumnIndex column, ResolveColumn(source, table, name));
+  if (column != kVersionColumn && !table.IsKey(column)) return column;
+  return source.At(name.place, InvalidArgument("VERSION BY needs a column that a write can change, "
+                                               "not \"{}\"",
+                                               Excerpt(name.text)));
+}
+
+absl::StatusOr<std::chrono::nanoseconds> ReadTtl(Source source, Place literal) {
+  const absl::StatusOr<std::chrono::nanoseconds> ttl = ParseInterval(Unquote(literal));
+  if (!ttl.ok()) return source.At(literal, ttl.status());
+  if (ttl->count() <= 0) return source.At(literal, InvalidArgument("a TTL must be above zero"));
+  return *ttl;
+}
+
 }  // namespace
 
 absl::StatusOr<CreateTablePlan> Bind(const Context& context, const CreateTable& create) {
   const Source source = context.source;
   Schema table{.name = create.name.text};
   for (const CreateTable::Definition& column : create.columns) {
-    LG_RETURN_IF_ERROR(AddColumn(source, column, table));
+    LG_RETURN_IF_ERROR(AppendColumn(source, column, table));
   }
   if (create.key.empty()) {
     return source.At(
@@ -64,8 +81,18 @@ absl::StatusOr<CreateTablePlan> Bind(const Context& context, const CreateTable& 
         InvalidArgument("partition column \"{}\" is not in the primary key", Excerpt(name.text)));
   }
   if (table.partition_by.empty()) table.partition_by = table.key;
+  if (create.version_by) {
+    LG_ASSIGN_OR_RETURN(table.version_by, ResolveVersion(source, table, *create.version_by));
+  }
+  if (create.ttl) {
+    LG_ASSIGN_OR_RETURN(table.ttl, ReadTtl(source, *create.ttl));
+  }
   LG_RETURN_IF_ERROR(table.Validate());
   return CreateTablePlan{std::move(table), create.if_not_exists};
+}
+
+absl::StatusOr<AddColumnPlan> Bind(const Context& /*context*/, const AddColumn& add) {
+  return AddColumnPlan{add.table.text, {add.column.name.text, add.column.type}};
 }
 
 absl::StatusOr<DropTablePlan> Bind(const Context& /*context*/, const DropTable& drop) {

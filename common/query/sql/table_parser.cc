@@ -85,6 +85,25 @@ void ParseColumn(TokenStream& tokens, CreateTable& table) {
   table.columns.push_back(std::move(column));
 }
 
+// One of the clauses after the columns, each of which may come once.
+bool AcceptOption(TokenStream& tokens, CreateTable& table) {
+  if (table.partition_by.empty() && tokens.Accept("PARTITION")) {
+    tokens.Expect("BY");
+    table.partition_by = tokens.ExpectColumnList();
+  } else if (!table.version_by && tokens.Accept("VERSION")) {
+    tokens.Expect("BY");
+    tokens.Expect("(");
+    table.version_by = tokens.ExpectName("a column name");
+    tokens.Expect(")");
+  } else if (!table.ttl && tokens.Accept("TTL")) {
+    if (tokens.next().kind != TokenKind::kString) tokens.FailExpecting("an interval such as '5m'");
+    table.ttl = tokens.Take().text;
+  } else {
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 DataType ParseType(TokenStream& tokens) {
@@ -139,12 +158,25 @@ CreateTable ParseCreateTable(TokenStream& tokens) {
     }
   } while (tokens.Accept(","));
   if (!tokens.Accept(")")) tokens.FailExpecting("\",\" or \")\"", {"PRIMARY KEY", "NOT NULL"});
-  if (tokens.Accept("PARTITION")) {
-    tokens.Expect("BY");
-    table.partition_by = tokens.ExpectColumnList();
+  while (AcceptOption(tokens, table)) {
   }
-  tokens.RefuseUnsupported({"VERSION BY", "TTL"});
   return table;
+}
+
+AddColumn ParseAlterTable(TokenStream& tokens) {
+  tokens.Expect("TABLE");
+  CreateTable table{.name = ParseTableName(tokens)};
+  tokens.RefuseUnsupported({"DROP", "RENAME", "ALTER"});
+  tokens.Expect("ADD");
+  tokens.Accept("COLUMN");
+  const Place start = tokens.next().text;
+  ParseColumn(tokens, table);
+  if (!table.key.empty() || table.columns.front().not_null) {
+    tokens.Fail(tokens.Since(start),
+                InvalidArgument("an added column is NULL in the rows that exist, so it cannot be "
+                                "NOT NULL or a key"));
+  }
+  return {std::move(table.name), std::move(table.columns.front())};
 }
 
 }  // namespace livegrid::sql

@@ -10,5 +10,7 @@ DataType ParseType(TokenStream& tokens);
 Name ParseTableName(TokenStream& tokens);
 // What follows the words CREATE TABLE.
 CreateTable ParseCreateTable(TokenStream& tokens);
+// What follows the word ALTER.
+AddColumn ParseAlterTable(TokenStream& tokens);
 
 }  // namespace livegrid::sql

@@ -16,6 +16,9 @@ constexpr auto kReservedWords = std::to_array<std::string_view>(
      "having", "ilike", "in",      "is",     "join",     "like", "limit", "not",  "null",
      "on",     "or",    "order",   "select", "then",     "true", "union", "when", "where"});
 
+constexpr auto kOperandWords =
+    std::to_array<std::string_view>({"case", "false", "not", "null", "true"});
+
 // These may be names, but an alias without AS would hide the clause that they start.
 constexpr auto kClauseWords = std::to_array<std::string_view>(
     {"commit", "cross", "except", "expect", "full", "inner", "intersect", "left", "natural",
@@ -64,6 +67,18 @@ void TokenStream::Expect(std::string_view spelling) {
 
 bool TokenStream::AcceptPair(std::string_view first, std::string_view second) {
   return next_.Is(first) && Ahead(1).Is(second) && Accept(first) && Accept(second);
+}
+
+bool TokenStream::AcceptDistinct() {
+  if (Accept("DISTINCT")) return true;
+  if (!next_.Is("ALL")) return false;
+  // ALL is not reserved, so it is a name unless an operand or a star follows.
+  const Token after = Ahead(1);
+  const bool is_name = after.kind == TokenKind::kSymbol
+                           ? !after.Is("*") && !after.Is("(") && !after.Is("+") && !after.Is("-")
+                           : IsAmong(after, kReservedWords) && !IsAmong(after, kOperandWords);
+  if (!is_name) Take();
+  return false;
 }
 
 bool TokenStream::AtName() const {

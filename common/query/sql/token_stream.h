@@ -33,6 +33,9 @@ class TokenStream {
   // Takes two keywords, or neither.
   bool AcceptPair(std::string_view first, std::string_view second);
 
+  // [DISTINCT | ALL]. Returns whether it was DISTINCT.
+  bool AcceptDistinct();
+
   // Whether the next token is a quoted name, or a word that is not reserved.
   bool AtName() const;
   // `what` describes the name, for an error: "a column name".

@@ -51,11 +51,19 @@ absl::StatusOr<Value> ReadLiteral(const Node& node) {
       return ParseValue(node.place, NumberType(node.place));
     case NodeKind::kString:
       return Value(Unquote(node.place));
+    case NodeKind::kWord:
+      return Value(std::string(node.place));
     case NodeKind::kBytes:
       return ReadBytes(node.place);
     default:
       return Value();
   }
+}
+
+size_t TextBytes(const Value& value) {
+  if (const auto* bytes = std::get_if<Bytes>(&value)) return bytes->bytes.size();
+  const auto* text = std::get_if<std::string>(&value);
+  return text == nullptr ? 0 : text->size();
 }
 
 DataType Widened(DataType type) {

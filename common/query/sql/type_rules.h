@@ -23,6 +23,9 @@ struct Constant {
 // `node` is a literal.
 absl::StatusOr<Value> ReadLiteral(const Node& node);
 
+// Zero unless it is a STRING or BYTES.
+size_t TextBytes(const Value& value);
+
 // The type with the full precision, as constants and results have it.
 DataType Widened(DataType type);
 // "DECIMAL" rather than "DECIMAL(38,1)", whose digits no one declared.

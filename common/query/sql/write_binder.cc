@@ -46,6 +46,19 @@ absl::StatusOr<std::vector<ColumnIndex>> InsertedColumns(Source source, const Sc
   return columns;
 }
 
+// Only the partition that applied a write knows a retry of it, so a retry must go to the same one.
+absl::Status CheckRepeatable(const Context& context, Expr partition_value) {
+  for (uint32_t i = partition_value.first; i < partition_value.end; ++i) {
+    const Node& node = context.expressions->nodes[i];
+    if (!context.expressions->IsNow(node)) continue;
+    return context.source.At(
+        node.place,
+        InvalidArgument("now() cannot give a partition value: a retry would write a second row"),
+        "pass the time as a parameter, or PARTITION BY other columns");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Write> BindWrite(const Context& context, const Insert& insert) {
   InsertPlan plan{.kind = insert.upsert ? OperationKind::kUpsert : OperationKind::kAdd};
   LG_ASSIGN_OR_RETURN(plan.table, ResolveTable(context, insert.table));
@@ -62,6 +75,9 @@ absl::StatusOr<Write> BindWrite(const Context& context, const Insert& insert) {
                           plan.columns.size(), plan.columns.size() == 1 ? "" : "s", row.size));
     }
     for (size_t i = 0; i < row.size; ++i) {
+      if (std::ranges::count(table.partition_by, plan.columns[i]) != 0) {
+        LG_RETURN_IF_ERROR(CheckRepeatable(context, *expr));
+      }
       LG_ASSIGN_OR_RETURN(const Value value,
                           BindInsertedValue(context, *expr++, table.columns[plan.columns[i]]));
       plan.rows[i].AppendValue(value);
@@ -88,6 +104,9 @@ absl::StatusOr<Write> BindWrite(const Context& context, const Mutation& mutation
     plan.assignments.push_back({column, std::move(value)});
   }
   LG_ASSIGN_OR_RETURN(plan.condition, BindCondition(context, scope, mutation.where));
+  if (mutation.expect) {
+    LG_ASSIGN_OR_RETURN(plan.expected, BindCount(context, *mutation.expect, "EXPECT"));
+  }
   return plan;
 }
 

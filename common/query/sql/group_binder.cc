@@ -1,0 +1,133 @@
+#include "common/query/sql/group_binder.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "common/base/limits.h"
+#include "common/query/sql/aggregates.h"
+
+namespace livegrid::sql {
+
+absl::Status GroupBinder::AddKey(Expr expr, std::string name) {
+  LG_ASSIGN_OR_RETURN(Expression key, sql::BindOutput(context_, scope_, expr));
+  LG_ASSIGN_OR_RETURN(const std::vector<uint32_t> parts, NumberParts(expr));
+  if (keys_.try_emplace(parts.back(), static_cast<ColumnIndex>(keys_.size())).second) {
+    grouping_.keys.push_back({std::move(name), std::move(key)});
+  }
+  return absl::OkStatus();
+}
+
+std::vector<ColumnIndex> GroupBinder::KeyColumns() const {
+  std::vector<ColumnIndex> columns;
+  for (const SelectPlan::Output& key : grouping_.keys) {
+    std::ranges::copy(key.expression.Columns(), std::back_inserter(columns));
+  }
+  return columns;
+}
+
+absl::StatusOr<Expression> GroupBinder::BindOutput(Expr expr) {
+  LG_ASSIGN_OR_RETURN(const std::vector<Computed> computed, FindComputed(expr));
+  return sql::BindOutput(context_, scope_, expr, computed);
+}
+
+absl::StatusOr<SelectPlan::Grouping> GroupBinder::Finish(std::optional<Expr> having) && {
+  std::vector<Computed> computed;
+  if (having) {
+    LG_ASSIGN_OR_RETURN(computed, FindComputed(*having));
+  }
+  LG_ASSIGN_OR_RETURN(grouping_.having,
+                      BindCondition(context_, scope_, having, "HAVING", computed));
+  return std::move(grouping_);
+}
+
+absl::StatusOr<std::vector<uint32_t>> GroupBinder::NumberParts(Expr expr) {
+  const Expressions& expressions = *context_.expressions;
+  std::vector<uint32_t> numbers;
+  std::vector<uint32_t> operands;
+  for (uint32_t i = expr.first; i < expr.end; ++i) {
+    const Node& node = expressions.nodes[i];
+    std::string part = fmt::format("{} {} {} ", Raw(node.kind), Raw(node.opcode), node.distinct);
+    for (uint32_t k = 0; k < node.operands; ++k) {
+      part += fmt::format("{} ", operands.back());
+      operands.pop_back();
+    }
+    if (node.kind == NodeKind::kColumn) {
+      LG_ASSIGN_OR_RETURN(const ColumnIndex column,
+                          scope_.Resolve(context_.source, expressions.names[node.name]));
+      part += std::to_string(column);
+    } else if (node.kind == NodeKind::kCall || node.kind == NodeKind::kAggregate) {
+      part += absl::AsciiStrToLower(expressions.names[node.name].column.text);
+    } else if (node.kind == NodeKind::kCast) {
+      part += TypeName(node.type);
+    } else if (node.kind == NodeKind::kWord) {
+      part += absl::AsciiStrToLower(std::string(node.place));
+    } else if (node.kind >= NodeKind::kNumber && node.kind <= NodeKind::kParameter) {
+      part += node.place;
+    }
+    const auto next = static_cast<uint32_t>(parts_.size());
+    numbers.push_back(parts_.try_emplace(std::move(part), next).first->second);
+    operands.push_back(numbers.back());
+  }
+  return numbers;
+}
+
+// From the root down, so that the largest part that is a key is found before its own parts.
+absl::StatusOr<std::vector<Computed>> GroupBinder::FindComputed(Expr expr) {
+  LG_ASSIGN_OR_RETURN(const std::vector<uint32_t> numbers, NumberParts(expr));
+  const std::vector<uint32_t> starts = context_.expressions->Starts(expr);
+  std::vector<Computed> computed;
+  for (uint32_t end = expr.end; end > expr.first;) {
+    const Expr part{starts[end - 1 - expr.first], end};
+    const Node& node = context_.expressions->RootOf(part);
+    if (const auto key = keys_.find(numbers[end - 1 - expr.first]); key != keys_.end()) {
+      const Expression& value = grouping_.keys[key->second].expression;
+      // A constant stays one, for the sake of what needs one.
+      if (!value.Columns().empty()) computed.push_back({part, key->second, value.type()});
+      end = part.first;
+    } else if (node.kind == NodeKind::kAggregate) {
+      LG_ASSIGN_OR_RETURN(computed.emplace_back(), AddAggregate(part));
+      end = part.first;
+    } else if (node.kind == NodeKind::kColumn) {
+      return context_.source.At(
+          node.place, InvalidArgument("column \"{}\" must be in GROUP BY or inside an aggregate",
+                                      Excerpt(context_.expressions->names[node.name].column.text)));
+    } else {
+      --end;
+    }
+  }
+  std::ranges::reverse(computed);
+  return computed;
+}
+
+absl::StatusOr<Computed> GroupBinder::AddAggregate(Expr call) {
+  using enum AggregateCall::Function;
+  const Node& node = context_.expressions->RootOf(call);
+  AggregateCall aggregate{
+      .function = *FindAggregate(context_.expressions->names[node.name].column.text),
+      .argument = Expression::OfConstant(int64_t{1}, kInt64Type)};
+  aggregate.distinct = node.distinct && aggregate.function != kMin && aggregate.function != kMax;
+  if (node.operands != 0) {
+    LG_ASSIGN_OR_RETURN(aggregate.argument,
+                        sql::BindOutput(context_, scope_, {call.first, call.end - 1}));
+  }
+  const absl::StatusOr<DataType> type =
+      AggregateType(aggregate.function, aggregate.argument.type());
+  if (!type.ok()) return context_.source.At(node.place, type.status());
+  aggregate.type = *type;
+
+  const auto [entry, is_new] =
+      aggregates_.try_emplace(fmt::format("{} {} {}", Raw(aggregate.function), aggregate.distinct,
+                                          aggregate.argument.Fingerprint()),
+                              static_cast<ColumnIndex>(keys_.size() + aggregates_.size()));
+  if (entry->second >= limits::kColumns) {
+    return context_.source.At(
+        node.place,
+        LimitExceeded("the query is over the limit of {} keys and aggregates", limits::kColumns));
+  }
+  if (is_new) grouping_.aggregates.push_back(std::move(aggregate));
+  return Computed{call, entry->second, *type};
+}
+
+}  // namespace livegrid::sql
