@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/base/limits.h"
+#include "common/api/statement_check.h"
 #include "common/query/sql.h"
 
 namespace livegrid::client {
@@ -42,15 +42,16 @@ void Caller::Repeat(Call call, Callback<Result> done, Backoff backoff) {
   }));
 }
 
-void Caller::Sql(std::string statements, Callback<SqlResponse> done) {
-  if (statements.size() > limits::kSqlBytes) {
-    executor_.Post(lifetime_.Guard([size = statements.size(), done = std::move(done)]() mutable {
-      done({.error = LimitExceeded("the script has {} bytes, over the limit of {}", size,
-                                   limits::kSqlBytes)});
-    }));
+void Caller::Sql(std::string statements, std::vector<Value> parameters,
+                 Callback<SqlResponse> done) {
+  if (absl::Status refusal = CheckStatement("script", statements, parameters); !refusal.ok()) {
+    executor_.Post(
+        lifetime_.Guard([refusal = std::move(refusal), done = std::move(done)]() mutable {
+          done({.error = std::move(refusal)});
+        }));
     return;
   }
-  scripts_.push_back({std::move(statements), std::move(done)});
+  scripts_.push_back({std::move(statements), std::move(parameters), std::move(done)});
   if (scripts_.size() == 1) RunFirstScript();
 }
 
@@ -61,7 +62,9 @@ void Caller::RunFirstScript() {
   last_number_ = BatchNumber{Raw(last_number_) + statements.size()};
   Repeat<SqlResponse>(
       [this, first, start = executor_.Now()](Callback<SqlResponse> answer) {
-        SqlRequest request{.statements = scripts_.front().statements, .attempt = first};
+        SqlRequest request{.statements = scripts_.front().statements,
+                           .attempt = first,
+                           .parameters = scripts_.front().parameters};
         request.attempt.age = executor_.Now() - start;
         gateway_.RunSql(std::move(request), std::move(answer));
       },

@@ -2,6 +2,8 @@
 
 #include <deque>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "client/cpp/retry.h"
 #include "common/api/gateway_api.h"
@@ -18,13 +20,17 @@ class Caller {
 
   // Scripts run one at a time, in order, and each statement is applied once however often it is
   // sent. A script that may write and gets no answer fails with "outcome unknown".
-  void Sql(std::string statements, Callback<SqlResponse> done);
+  void Sql(std::string statements, Callback<SqlResponse> done) {
+    Sql(std::move(statements), {}, std::move(done));
+  }
+  void Sql(std::string statements, std::vector<Value> parameters, Callback<SqlResponse> done);
   void Describe(std::string table, Callback<absl::StatusOr<SchemaPtr>> done);
   void GetStatus(Callback<absl::StatusOr<GridStatus>> done);
 
  private:
   struct Script {
     std::string statements;
+    std::vector<Value> parameters;
     Callback<SqlResponse> done;
   };
 

@@ -2,6 +2,8 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
+#include <numeric>
 #include <string>
 #include <string_view>
 
@@ -25,6 +27,29 @@ std::vector<Value> ValuesAt(const std::vector<Column>& columns, size_t row) {
   values.reserve(columns.size());
   for (const Column& column : columns) values.push_back(column.view().Get(row));
   return values;
+}
+
+// Of two cells that are not NULL.
+bool Less(const ColumnView& column, uint32_t a, uint32_t b) {
+  if (column.type.is_text()) return column.Text(a) < column.Text(b);
+  if (column.type.is_decimal()) return column.DecimalAt(a).unscaled < column.DecimalAt(b).unscaled;
+  if (column.type == kDoubleType) return column.Double(a) < column.Double(b);
+  return column.Int(a) < column.Int(b);
+}
+
+struct SortTerm {
+  ColumnView column;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+bool Before(std::span<const SortTerm> terms, uint32_t a, uint32_t b) {
+  for (const auto& [column, descending, nulls_first] : terms) {
+    if (SameCell(column, a, column, b)) continue;
+    if (column.IsNull(a) || column.IsNull(b)) return column.IsNull(a) == nulls_first;
+    return Less(column, a, b) != descending;
+  }
+  return false;
 }
 
 }  // namespace
@@ -61,9 +86,27 @@ std::optional<size_t> LiveCopy::Find(std::span<const Value> key) const {
   return *found;
 }
 
+std::vector<uint32_t> LiveCopy::Sorted(size_t count) const {
+  std::vector<SortTerm> terms;
+  terms.reserve(layout_.order.size() + keys_.size());
+  for (const SortKey& term : layout_.order) {
+    terms.push_back({column(term.column), term.descending, term.nulls_first});
+  }
+  for (const Column& key : keys_) terms.push_back({key.view()});
+  std::vector<uint32_t> rows(size());
+  std::iota(rows.begin(), rows.end(), 0);
+  count = std::min(count, rows.size());
+  std::ranges::partial_sort(rows, rows.begin() + static_cast<ptrdiff_t>(count),
+                            [&](uint32_t a, uint32_t b) { return Before(terms, a, b); });
+  rows.resize(count);
+  return rows;
+}
+
 void LiveCopy::OnStarted(const ResultLayout& layout) {
+  const bool same_shape = SameShape(layout_, layout);
   layout_ = layout;
-  Clear();
+  state_ = State::kLoading;
+  if (!same_shape) Clear();
 }
 
 void LiveCopy::OnRow(const RowEvent& event) {
@@ -124,7 +167,7 @@ void LiveCopy::Remove(uint32_t row) {
 
 void LiveCopy::Refuse(const RowEvent& event) {
   if (!status_.ok()) return;
-  std::string key;
+  std::string key = keys_.empty() ? "{}" : "";
   for (size_t i = 0; i < keys_.size(); ++i) {
     key += fmt::format("{}{} = {}", i == 0 ? "" : ", ", Excerpt(layout_.key[i].name),
                        QuoteValue(event.key(i).Get()));
@@ -142,6 +185,7 @@ void LiveCopy::Clear() {
   columns_ = EmptyColumns(layout_.columns);
   index_.clear();
   hashes_.clear();
+  total_.reset();
   state_ = State::kLoading;
 }
 

@@ -40,11 +40,18 @@ class LiveCopy : public Subscriber {
   ColumnView key(size_t i) const { return keys_[i].view(); }
   ColumnView column(size_t i) const { return columns_[i].view(); }
 
-  // The number of the row with this key.
+  // The number of the row with this key, which is empty for an aggregate without GROUP BY.
   std::optional<size_t> Find(std::span<const Value> key) const;
 
+  // The numbers of the first `count` rows in the result's order: layout().order, then the key.
+  std::vector<uint32_t> Sorted(size_t count = SIZE_MAX) const;
+  // Of a window: how many rows there would be without LIMIT and OFFSET.
+  std::optional<uint64_t> total() const { return total_; }
+
+  // Keeps the rows if the layout has the same shape, so that a new session can continue the copy.
   void OnStarted(const ResultLayout& layout) override;
   void OnRow(const RowEvent& event) override;
+  void OnTotal(uint64_t rows) override { total_ = rows; }
   void OnLive() override { state_ = State::kLive; }
   void OnStale(const absl::Status& /*reason*/) override { state_ = State::kStale; }
   void OnReset(const absl::Status& reason) override;
@@ -82,6 +89,7 @@ class LiveCopy : public Subscriber {
   std::vector<uint64_t> hashes_;  // Of each row's key.
   absl::flat_hash_set<uint32_t, RowHash, RowEqual> index_{0, RowHash{this}, RowEqual{this}};
   State state_ = State::kLoading;
+  std::optional<uint64_t> total_;
   absl::Status status_;
   ResultLayout layout_;
 };

@@ -1,10 +1,10 @@
+// What a session is asked to do, and how it keeps that going across connections.
 #include "client/cpp/session.h"
 
 #include <iterator>
 #include <utility>
-#include <variant>
 
-#include "common/base/limits.h"
+#include "common/api/statement_check.h"
 
 namespace livegrid::client {
 
@@ -12,44 +12,93 @@ Session::Session(Executor& executor, GatewayApi& gateway, Task on_frame_end)
     : executor_(executor),
       gateway_(gateway),
       on_frame_end_(std::move(on_frame_end)),
-      connect_(executor, [this] { Connect(); }) {}
+      connect_(executor, [this] { Connect(); }),
+      end_frame_(executor, [this] {
+        if (!answers_.empty()) EndFrame();
+      }) {}
 
 SubscriptionId Session::Subscribe(std::string query, Subscriber& subscriber,
                                   SubscribeOptions options) {
   last_id_ = Next(last_id_);
   while (routes_.contains(last_id_)) last_id_ = Next(last_id_);  // Ids wrap around.
-  if (query.size() > limits::kSqlBytes) {
-    // Sent on, it could be too large for a message, and that would end the whole session.
-    Refuse(last_id_, subscriber,
-           LimitExceeded("the query has {} bytes, over the limit of {}", query.size(),
-                         limits::kSqlBytes));
-    return last_id_;
+  const SubscriptionId id = last_id_;
+  routes_[id] = {.subscriber = &subscriber};
+  if (absl::Status refusal = CheckStatement("query", query, options.parameters); !refusal.ok()) {
+    Answer([this, id](const absl::Status& reason) { Fail(id, reason); }, std::move(refusal));
+    return id;
   }
-  SubscribeCommand command{.id = last_id_,
-                           .query = std::move(query),
-                           .every_change = options.every_change,
-                           .once = options.once};
-  routes_[last_id_] = {.subscriber = &subscriber};
-  requests_[last_id_] = {.command = command};
-  Send(std::move(command));
-  return last_id_;
+  Request& request = requests_[id];
+  request.command = {.id = id,
+                     .query = std::move(query),
+                     .every_change = options.every_change,
+                     .once = options.once,
+                     .parameters = std::move(options.parameters)};
+  if (options.continues.has_value()) {
+    request.holds_copy = true;
+    const auto found = inherited_.bindings.find(*options.continues);
+    if (found != inherited_.bindings.end() && !options.once) {
+      request.command.binding = found->second;
+      request.standing = Standing::kWaiting;
+    }
+  }
+  Send(request.command);
+  return id;
 }
 
-void Session::Refuse(SubscriptionId id, Subscriber& subscriber, absl::Status reason) {
-  routes_[id] = {.subscriber = &subscriber};
-  executor_.Post(lifetime_.Guard([this, id, reason = std::move(reason)] {
-    Fail(id, reason);
-    EndFrame();
-  }));
+void Session::Modify(SubscriptionId id, std::string query, std::vector<Value> parameters,
+                     Callback<absl::Status> done) {
+  const auto found = requests_.find(id);
+  absl::Status refusal = found == requests_.end() ? NotFound("there is no subscription {}", Raw(id))
+                                                  : CheckStatement("query", query, parameters);
+  if (!refusal.ok()) return Answer(std::move(done), std::move(refusal));
+  ModifyCommand command{id, std::move(query), std::move(parameters)};
+  found->second.unanswered.push_back({command, std::move(done)});
+  Send(std::move(command));
 }
 
 void Session::Cancel(SubscriptionId id) {
-  if (Forget(id) != nullptr && stream_ != nullptr) stream_->Send(CancelCommand{id});
+  const Subscriber* subscriber = Forget(id, absl::CancelledError("the subscription was cancelled"));
+  if (subscriber != nullptr && stream_ != nullptr) stream_->Send(CancelCommand{id});
 }
 
 void Session::Barrier(Callback<absl::Status> done) {
   barriers_[++last_barrier_] = std::move(done);
   Send(BarrierCommand{last_barrier_});
+}
+
+void Session::SetMaxRate(double frames_per_second) {
+  Require(frames_per_second >= 0, "a rate must be a number that is not negative");
+  max_rate_ = frames_per_second;
+  Send(PaceCommand{max_rate_});
+}
+
+std::string Session::Token() const {
+  Require(!delivering_, "a session has no token in the middle of a frame");
+  return CurrentToken().ToText();
+}
+
+absl::Status Session::ResumeFrom(std::string_view token) {
+  Require(last_id_ == SubscriptionId{} && stream_ == nullptr, "only a new session can resume");
+  LG_ASSIGN_OR_RETURN(inherited_, ResumeToken::FromText(token));
+  progress_ = StreamProgress(inherited_.position);
+  return absl::OkStatus();
+}
+
+// Copies stand at different positions only for a moment after a reconnection. A token has room for
+// one, and keeps that of the copies which have come furthest through a resume.
+ResumeToken Session::CurrentToken() const {
+  ResumeToken token;
+  for (const Standing standing : {Standing::kResumed, Standing::kWaiting, Standing::kRebuilt}) {
+    const Position* position = progress_.PositionOf(standing);
+    if (position == nullptr || (!token.bindings.empty() && *position != token.position)) continue;
+    token.position = *position;
+    for (const auto& [id, request] : requests_) {
+      if (request.standing == standing && !request.command.binding.empty()) {
+        token.bindings[id] = request.command.binding;
+      }
+    }
+  }
+  return token;
 }
 
 void Session::Send(SessionCommand command) {
@@ -65,8 +114,26 @@ void Session::Connect() {
     backoff_.Succeeded();
     return;
   }
+  const ResumeToken token = CurrentToken();
+  inherited_ = {};
+  progress_ = StreamProgress(token.position);
   stream_ = gateway_.OpenSession();
-  for (const auto& [id, request] : requests_) stream_->Send(request.command);
+  if (max_rate_ > 0) stream_->Send(PaceCommand{max_rate_});
+
+  for (const auto& [id, binding] : token.bindings) {
+    Request& request = requests_.at(id);
+    request.standing = Standing::kWaiting;
+    stream_->Send(request.command);
+  }
+  if (!token.bindings.empty()) stream_->Send(ResumeCommand{token.position});
+  for (auto& [id, request] : requests_) {
+    if (!token.bindings.contains(id)) {
+      request.standing = Standing::kNowhere;
+      request.command.binding.clear();
+      stream_->Send(request.command);
+    }
+    for (const Modification& modification : request.unanswered) stream_->Send(modification.command);
+  }
   for (const auto& [id, done] : barriers_) stream_->Send(BarrierCommand{id});
   Receive();
 }
@@ -81,7 +148,7 @@ void Session::OnMessage(absl::StatusOr<FrameMessage> message) {
     backoff_.Succeeded();
     frame_.insert(frame_.end(), std::make_move_iterator(message->parts.begin()),
                   std::make_move_iterator(message->parts.end()));
-    if (message->last) status = DeliverFrame();
+    if (message->last) status = DeliverFrame(std::move(message->position));
   }
   if (status.ok()) {
     Receive();
@@ -96,95 +163,6 @@ void Session::OnMessage(absl::StatusOr<FrameMessage> message) {
     OnFatal(status);
   }
   EndFrame();
-}
-
-absl::Status Session::DeliverFrame() {
-  for (const FramePart& part : frame_) {
-    if (const auto* rows = std::get_if<Buffer>(&part)) {
-      LG_RETURN_IF_ERROR(DeliverRows(*rows));
-    } else {
-      DeliverNotice(std::get<Notice>(part));
-    }
-  }
-  frame_.clear();
-  EndFrame();
-  return absl::OkStatus();
-}
-
-absl::Status Session::DeliverRows(const Buffer& bytes) {
-  LG_ASSIGN_OR_RETURN(const Deltas deltas, Deltas::Decode(bytes));
-  const Deltas::Events& events = deltas.events();
-  for (size_t i = 0; i < events.size(); ++i) {
-    const auto found = routes_.find(events.subscriptions[i]);
-    if (found == routes_.end()) continue;  // Cancelled.
-    Route& route = found->second;
-    if (route.layout == nullptr) return DataLoss("rows came before their subscription started");
-    const RowEvent event(deltas, i, *route.layout);
-    LG_RETURN_IF_ERROR(event.Check());
-    route.has_rows = true;
-    route.subscriber->OnRow(event);
-  }
-  return absl::OkStatus();
-}
-
-void Session::DeliverNotice(const Notice& notice) {
-  if (notice.kind == Notice::Kind::kBarrier) {
-    AnswerBarrier(Raw(notice.id), notice.reason);
-    return;
-  }
-  const auto found = requests_.find(notice.id);
-  if (found == requests_.end()) return;
-  Request& request = found->second;
-  Subscriber& subscriber = *routes_.at(notice.id).subscriber;
-  switch (notice.kind) {
-    case Notice::Kind::kStarted:
-      Start(notice.id, notice.layout);
-      break;
-    case Notice::Kind::kLive:
-      request.stale = false;
-      if (request.command.once) Forget(notice.id);
-      subscriber.OnLive();
-      break;
-    case Notice::Kind::kStale:
-      MarkStale(notice.id, notice.reason);
-      break;
-    case Notice::Kind::kReset:
-      request.stale = false;
-      routes_.at(notice.id).has_rows = false;
-      subscriber.OnReset(notice.reason);
-      break;
-    case Notice::Kind::kError:
-      Fail(notice.id, notice.reason);
-      break;
-    case Notice::Kind::kCancelled:
-    case Notice::Kind::kBarrier:
-      break;
-  }
-}
-
-void Session::Start(SubscriptionId id, const std::shared_ptr<const ResultLayout>& layout) {
-  Route& route = routes_.at(id);
-  Subscriber& subscriber = *route.subscriber;
-  const std::shared_ptr<const ResultLayout> previous = std::exchange(route.layout, layout);
-  route.has_rows = false;
-  requests_.at(id).stale = false;
-  if (previous != nullptr) {
-    subscriber.OnReset(WithContext("the connection was replaced", outage_));
-    if (!routes_.contains(id) || *previous == *layout) return;
-  }
-  subscriber.OnStarted(*layout);
-}
-
-void Session::MarkStale(SubscriptionId id, const absl::Status& reason) {
-  if (!std::exchange(requests_.at(id).stale, true)) routes_.at(id).subscriber->OnStale(reason);
-}
-
-void Session::Fail(SubscriptionId id, const absl::Status& reason) {
-  if (Subscriber* subscriber = Forget(id)) subscriber->OnError(reason);
-}
-
-void Session::AnswerBarrier(uint32_t id, const absl::Status& result) {
-  if (auto barrier = barriers_.extract(id)) barrier.mapped()(result);
 }
 
 void Session::OnOutage(const absl::Status& cause) {
@@ -205,21 +183,19 @@ void Session::OnOutage(const absl::Status& cause) {
 }
 
 void Session::OnFatal(const absl::Status& cause) {
-  auto barriers = std::exchange(barriers_, {});
+  for (auto& [id, done] : std::exchange(barriers_, {})) Answer(std::move(done), cause);
   for (const SubscriptionId id : Ids()) Fail(id, cause);
-  for (auto& [id, done] : barriers) done(cause);
 }
 
-void Session::EndFrame() {
-  retired_.clear();
-  if (on_frame_end_) on_frame_end_();
-}
-
-Subscriber* Session::Forget(SubscriptionId id) {
-  requests_.erase(id);
+Subscriber* Session::Forget(SubscriptionId id, const absl::Status& reason) {
+  if (auto request = requests_.extract(id)) {
+    for (Modification& modification : request.mapped().unanswered) {
+      Answer(std::move(modification.done), reason);
+    }
+  }
   auto route = routes_.extract(id);
   if (route.empty()) return nullptr;
-  if (!frame_.empty()) retired_.push_back(std::move(route.mapped().layout));
+  if (delivering_) retired_.push_back(std::move(route.mapped().layout));
   return route.mapped().subscriber;
 }
 

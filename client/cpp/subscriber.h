@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "common/base/status.h"
 #include "common/data/delta_frame.h"
 #include "common/data/row_event.h"
@@ -12,10 +14,13 @@ class Subscriber {
  public:
   virtual ~Subscriber() = default;
 
-  // Before the first row, and after a reset if the layout is no longer the same.
+  // Before the first row, and after a reset if the layout no longer has the same shape.
   virtual void OnStarted(const ResultLayout& /*layout*/) {}
   // `event` is valid during the call only.
   virtual void OnRow(const RowEvent& event) = 0;
+  // Of a window: how many rows there would be without LIMIT and OFFSET. Comes before each OnLive,
+  // and whenever the number changes.
+  virtual void OnTotal(uint64_t /*rows*/) {}
   // The copy is current. This ends a `once` query.
   virtual void OnLive() {}
   // Keep the copy, but it may be behind until the next OnLive.

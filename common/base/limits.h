@@ -71,6 +71,7 @@ inline constexpr size_t kSessionQueueBytes = 64 * kMiB;
 inline constexpr size_t kUnreadAnswerBytes = 512 * kMiB;   // Past a session's queue limit.
 inline constexpr size_t kGatewayQueueBytes = 1024 * kMiB;  // All the queues of a gateway loop.
 inline constexpr size_t kResultBytes = 512 * kMiB;  // What one top-N, sort or aggregate holds.
+inline constexpr size_t kBindingBytes = 4 * kKiB;
 inline constexpr size_t kSelectListBytes = 512 * kKiB;
 inline constexpr size_t kConcurrentScans = 2;  // For each gateway loop.
 inline constexpr size_t kFeedRingBytes = 16 * kMiB;

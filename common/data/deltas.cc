@@ -59,7 +59,7 @@ absl::StatusOr<Deltas> Deltas::Decode(Buffer bytes) {
   events.kinds = in.GetArray<EventKind>(header.events);
   if (!in.ok() || uint64_t{header.fields} * (header.rows + uint64_t{16}) > in.rest().size() ||
       std::ranges::any_of(events.rows, [&](uint32_t row) { return row >= header.rows; }) ||
-      std::ranges::any_of(events.kinds, [](EventKind k) { return k > EventKind::kDeleted; })) {
+      std::ranges::any_of(events.kinds, [](EventKind k) { return k > EventKind::kExpired; })) {
     return DataLoss("deltas have malformed events");
   }
   deltas.fields_.resize(header.fields);

@@ -1,5 +1,7 @@
 #include "common/data/row_event.h"
 
+#include <algorithm>
+
 namespace livegrid {
 namespace {
 
@@ -14,6 +16,16 @@ absl::Status Lacks(const ResultColumn& column) {
 
 }  // namespace
 
+std::string_view RowEvent::operation() const {
+  if (is_remove()) return "remove";
+  return kind_ == EventKind::kAdd ? "add" : "update";
+}
+
+std::string_view RowEvent::reason() const {
+  if (kind_ == EventKind::kFiltered) return "filtered";
+  return kind_ == EventKind::kExpired ? "expired" : "deleted";
+}
+
 absl::Status RowEvent::Check() const {
   for (size_t i = 0; i < layout_->key.size(); ++i) {
     if (!Fits(key(i), layout_->key[i], true)) return Lacks(layout_->key[i]);
@@ -24,6 +36,14 @@ absl::Status RowEvent::Check() const {
     }
   }
   return absl::OkStatus();
+}
+
+bool SameShape(const ResultLayout& a, const ResultLayout& b) {
+  const auto same = [](const ResultColumn& x, const ResultColumn& y) {
+    return x.name == y.name && x.type == y.type;
+  };
+  return std::ranges::equal(a.key, b.key, same) && std::ranges::equal(a.columns, b.columns, same) &&
+         a.unselected == b.unselected && a.order == b.order;
 }
 
 }  // namespace livegrid

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "common/base/status.h"
 #include "common/data/delta_frame.h"
@@ -22,6 +23,10 @@ class RowEvent {
 
   EventKind kind() const { return kind_; }
   bool is_remove() const { return kind_ != EventKind::kAdd && kind_ != EventKind::kUpdate; }
+  // "add", "update" or "remove".
+  std::string_view operation() const;
+  // Of a remove: "filtered", "deleted" or "expired".
+  std::string_view reason() const;
   const ResultLayout& layout() const { return *layout_; }
 
   // The value of layout().key[i], which every event carries.
@@ -44,5 +49,8 @@ class RowEvent {
   uint32_t row_;
   EventKind kind_;
 };
+
+// Whether two layouts give the same rows. Their fields may differ, as they do between sessions.
+bool SameShape(const ResultLayout& a, const ResultLayout& b);
 
 }  // namespace livegrid

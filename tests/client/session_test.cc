@@ -1,6 +1,7 @@
 #include "client/cpp/session.h"
 
 #include <chrono>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <random>
@@ -29,6 +30,30 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using Kind = Notice::Kind;
 
+Position At(const std::vector<uint64_t>& sequences) {
+  Position position{.history = HistoryId{9}};
+  for (const uint64_t sequence : sequences) position.sequences.push_back(Sequence{sequence});
+  return position;
+}
+
+std::string Spell(const SessionCommand& command) {
+  if (const auto* subscribe = std::get_if<SubscribeCommand>(&command)) {
+    return subscribe->query + (subscribe->binding.empty() ? "" : " as " + subscribe->binding);
+  }
+  if (const auto* modify = std::get_if<ModifyCommand>(&command)) return "modify " + modify->query;
+  if (const auto* pace = std::get_if<PaceCommand>(&command)) {
+    return fmt::format("pace {}", pace->max_rate);
+  }
+  if (const auto* resume = std::get_if<ResumeCommand>(&command)) {
+    std::string text = "resume";
+    for (const Sequence sequence : resume->position.sequences) {
+      text += fmt::format(" {}", Raw(sequence));
+    }
+    return text;
+  }
+  return "other";
+}
+
 // Writes a line for each callback.
 class Diary final : public Subscriber {
  public:
@@ -48,6 +73,7 @@ class Diary final : public Subscriber {
     }
     lines_.push_back(line);
   }
+  void OnTotal(uint64_t rows) override { lines_.push_back(fmt::format("total {}", rows)); }
   void OnLive() override { lines_.emplace_back("live"); }
   void OnStale(const absl::Status& /*reason*/) override { lines_.emplace_back("stale"); }
   void OnReset(const absl::Status& /*reason*/) override { lines_.emplace_back("reset"); }
@@ -73,6 +99,20 @@ class SessionTest : public testing::Test {
   }
   Buffer Add(int64_t id, uint32_t subscription = 1) const {
     return Events(columns, {{subscription, EventKind::kAdd, {id, "a"}}});
+  }
+  void SayAt(const std::vector<uint64_t>& sequences, std::vector<FramePart> parts) {
+    Far().Say(FrameMessage{.parts = std::move(parts), .position = At(sequences)});
+  }
+  Notice Bound(uint32_t subscription, std::string binding) const {
+    Notice notice = Started(subscription, columns);
+    notice.binding = std::move(binding);
+    return notice;
+  }
+  // The commands on the newest stream.
+  std::vector<std::string> Asked() {
+    std::vector<std::string> asked;
+    for (const SessionCommand& command : Far().commands) asked.push_back(Spell(command));
+    return asked;
   }
   void Outage(Duration length) {
     gateway.outage = Unavailable("down");
@@ -121,6 +161,165 @@ TEST_F(SessionTest, RidesThroughALongOutageWithOneStaleAndAReset) {
   Outage(1s);
   Far().SayFrame({Started(1, {{"id", kInt64Type}})});
   EXPECT_THAT(Heard(), ElementsAre("stale", "|", "reset", "started with 1", "|"));
+}
+
+TEST_F(SessionTest, ResumesTheCopiesThatStandAtItsPosition) {
+  session.SetMaxRate(2.5);
+  session.Subscribe("loading", copy);
+  session.Subscribe("live", diary);
+  SayAt({1, 1}, {Bound(1, "A"), Bound(2, "B"), Says(2, Kind::kLive)});
+  SayAt({4, 2}, {});
+  Far().Say(FrameMessage{.parts = {Add(1, 2)}, .last = false});
+  Heard();
+  Outage(2s);
+  EXPECT_THAT(Asked(), ElementsAre("pace 2.5", "live as B", "resume 4 2", "loading"));
+
+  // Another gateway numbers the fields in its own way.
+  Notice started = Bound(2, "B");
+  auto layout = std::make_shared<ResultLayout>(*started.layout);
+  layout->columns[1].field = FieldId{2};
+  started.layout = layout;
+  columns.push_back(columns[1]);
+  SayAt({5, 2}, {started, Events(columns, {{2, EventKind::kAdd, {1, "not this", "b"}}}),
+                 Says(2, Kind::kLive)});
+  EXPECT_THAT(Heard(), ElementsAre("stale", "|", "add 1: 1 'b'", "live", "|"));
+}
+
+TEST_F(SessionTest, NeverTakesAResumedCopyBackOrAWaitingOneForward) {
+  session.Subscribe("q", diary);
+  SayAt({4, 2}, {Bound(1, "A"), Says(1, Kind::kLive)});
+  Outage(1s);
+  SayAt({9, 9}, {});
+  Outage(1s);
+  EXPECT_THAT(Asked(), ElementsAre("q as A", "resume 4 2"));
+  SayAt({3, 7}, {Bound(1, "A")});
+  Outage(1s);
+  EXPECT_THAT(Asked(), ElementsAre("q as A", "resume 4 7"));
+
+  // A copy that was rebuilt is where the gateway says, even if that is earlier.
+  Heard();
+  SayAt({1, 1}, {Says(1, Kind::kReset, Aborted("lost")), Bound(1, "B"), Says(1, Kind::kLive)});
+  EXPECT_THAT(Heard(), ElementsAre("reset", "live", "|"));
+  Outage(1s);
+  EXPECT_THAT(Asked(), ElementsAre("q as B", "resume 1 1"));
+}
+
+TEST_F(SessionTest, ResetsAgainIfASnapshotAfterAResetIsCutShort) {
+  session.Subscribe("q", diary);
+  SayAt({1}, {Bound(1, "A"), Says(1, Kind::kLive), Says(1, Kind::kReset, Aborted("slow")), Add(1)});
+  Outage(1s);
+  Heard();
+  EXPECT_THAT(Asked(), ElementsAre("q"));
+  SayAt({2}, {Bound(1, "A")});
+  EXPECT_THAT(Heard(), ElementsAre("reset", "|"));
+}
+
+TEST_F(SessionTest, CarriesAModifyThroughOutages) {
+  std::vector<std::string> answers;
+  const auto note = [&](const absl::Status& result) {
+    answers.push_back(result.ok() ? "ok" : ErrorOf(result));
+  };
+  const SubscriptionId id = session.Subscribe("first", diary);
+  SayAt({1}, {Bound(1, "A"), Says(1, Kind::kLive)});
+  for (const char* query : {"bad", "second", "third"}) session.Modify(id, query, {7}, note);
+  SayAt({1}, {Says(1, Kind::kRefused, InvalidArgument("no"))});
+  Outage(1s);
+  EXPECT_THAT(Asked(), ElementsAre("first as A", "resume 1", "modify second", "modify third"));
+
+  Notice modified = Says(1, Kind::kModified);
+  modified.binding = "B";
+  SayAt({2}, {Bound(1, "A"), Says(1, Kind::kLive), modified, Says(1, Kind::kLive)});
+  Outage(1s);
+  EXPECT_THAT(Asked(), ElementsAre("second as B", "resume 2", "modify third"));
+
+  SayAt({3}, {Bound(1, "B"), Says(1, Kind::kLive), modified});
+  Outage(1s);
+  EXPECT_THAT(Asked(), ElementsAre("third"));
+  EXPECT_THAT(std::get<SubscribeCommand>(Far().commands[0]).parameters, ElementsAre(Value(7)));
+
+  session.Modify(id, "fourth", {std::nan("")}, note);
+  session.Modify(id, "fifth", {}, note);
+  session.Cancel(id);
+  session.Modify(id, "sixth", {}, note);
+  Heard();
+  EXPECT_THAT(answers, ElementsAre("no", "ok", "ok", "parameter $1 is not a finite number",
+                                   "the subscription was cancelled", "there is no subscription 1"));
+}
+
+TEST_F(SessionTest, StartsFromTheTokenOfAnEarlierSession) {
+  const SubscriptionId loading = session.Subscribe("loading", diary);
+  const SubscriptionId live = session.Subscribe("live", copy);
+  SayAt({300, 1ULL << 60}, {Bound(1, "A"), Bound(2, "B"), Add(1, 2), Says(2, Kind::kLive)});
+  Heard();
+
+  Session next(executor, gateway);
+  ASSERT_TRUE(IsOk(next.ResumeFrom(session.Token())));
+  next.Subscribe("live", copy, {.continues = live});
+  next.Subscribe("loading", diary, {.continues = loading});
+  EXPECT_THAT(Asked(), ElementsAre("live as B", "resume 300 1152921504606846976", "loading"));
+  SayAt({301, 1ULL << 60}, {Bound(1, "B"), Add(2), Says(1, Kind::kLive), Bound(2, "A")});
+  EXPECT_THAT(Heard(), ElementsAre("reset", "started with 2"));
+  EXPECT_EQ(copy.size(), 2);
+}
+
+TEST(ResumeTokenTest, RefusesEveryDamagedText) {
+  const ResumeToken token{At({1, 200, 70'000}), {{SubscriptionId{5}, std::string("a\0b", 3)}}};
+  const std::string text = token.ToText();
+  EXPECT_EQ(ResumeToken::FromText(text).value(), token);
+  for (size_t i = 0; i < text.size(); ++i) {
+    EXPECT_FALSE(ResumeToken::FromText(text.substr(0, i)).ok()) << i;
+    std::string changed = text;
+    changed[i] = changed[i] < 'a' ? 'w' : 'Q';
+    const absl::StatusOr<ResumeToken> read = ResumeToken::FromText(changed);
+    EXPECT_TRUE(!read.ok() || *read == token) << i;  // The last character has spare bits.
+  }
+  EXPECT_THAT(ErrorOf(ResumeToken::FromText("lg2.AAAA")), HasSubstr("has version 2"));
+}
+
+TEST_F(SessionTest, GivesAWindowsTotalBeforeLive) {
+  session.Subscribe("q", diary);
+  Far().SayFrame({Started(1, columns),
+                  Notice{.kind = Kind::kLive, .id = SubscriptionId{1}, .total = 0},
+                  Notice{.kind = Kind::kTotal, .id = SubscriptionId{1}, .total = 8}});
+  EXPECT_THAT(Heard(), ElementsAre("started with 2", "total 0", "live", "total 8", "|"));
+}
+
+TEST_F(SessionTest, CopySortsByTheOrderAndThenByAKeyThatMayBeNull) {
+  columns = {{"group", kStringType}, {"sum", kDoubleType}};
+  const Buffer rows = Events(columns, {{1, EventKind::kAdd, {Null(), -1.5}},
+                                       {1, EventKind::kAdd, {"b", Null()}},
+                                       {1, EventKind::kAdd, {"c", -1.5}},
+                                       {1, EventKind::kAdd, {"d", -2.5}},
+                                       {1, EventKind::kAdd, {"", 3.0}}});
+  session.Subscribe("q", copy);
+  const auto sorted = [&](SortKey term) {
+    Notice started = Started(1, columns);
+    auto layout = std::make_shared<ResultLayout>(*started.layout);
+    layout->order = {term};
+    started.layout = layout;
+    Far().SayFrame({Says(1, Kind::kReset), started, rows});
+    Heard();
+    return copy.Sorted();
+  };
+  EXPECT_THAT(sorted({.column = 1}), ElementsAre(3, 2, 0, 4, 1));
+  EXPECT_THAT(sorted({.column = 1, .descending = true}), ElementsAre(4, 2, 0, 3, 1));
+  EXPECT_THAT(sorted({.column = 1, .nulls_first = true}), ElementsAre(1, 3, 2, 0, 4));
+  EXPECT_THAT(copy.Sorted(2), ElementsAre(1, 3));
+  EXPECT_EQ(copy.Find(std::vector<Value>{Null()}), 0);
+}
+
+TEST_F(SessionTest, CopyHoldsTheOneRowOfAnEmptyKey) {
+  Notice started = Started(1, columns);
+  started.layout = std::make_shared<ResultLayout>(ResultLayout{.columns = started.layout->columns});
+  session.Subscribe("q", copy);
+  Far().SayFrame(
+      {started, Add(1), Events(columns, {{1, EventKind::kUpdate, {std::nullopt, "b"}}})});
+  Heard();
+  EXPECT_THAT(copy.Row(copy.Find({}).value()), ElementsAre(Value(1), Value("b")));
+  Far().SayFrame({Events(columns, {{1, EventKind::kExpired, {}}})});
+  Heard();
+  EXPECT_EQ(copy.size(), 0);
+  EXPECT_TRUE(IsOk(copy.status()));
 }
 
 TEST_F(SessionTest, RepeatsAOnceQueryOnlyIfItHasDeliveredNoRows) {

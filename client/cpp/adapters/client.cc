@@ -115,9 +115,9 @@ void Client::Call(Task task) {
   });
 }
 
-SqlResponse Client::Sql(std::string statements) {
+SqlResponse Client::Sql(std::string statements, std::vector<Value> parameters) {
   return Await<SqlResponse>([&](Callback<SqlResponse> done) {
-    parts_->caller.Sql(std::move(statements), std::move(done));
+    parts_->caller.Sql(std::move(statements), std::move(parameters), std::move(done));
   });
 }
 

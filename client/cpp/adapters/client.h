@@ -48,7 +48,7 @@ class Client {
   void Stop();
 
   // Blocking calls. Each rides through an outage of up to kPatience.
-  SqlResponse Sql(std::string statements);
+  SqlResponse Sql(std::string statements, std::vector<Value> parameters = {});
   absl::StatusOr<SchemaPtr> Describe(std::string table);
   absl::StatusOr<GridStatus> GetStatus();
 
