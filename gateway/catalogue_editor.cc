@@ -30,22 +30,59 @@ absl::StatusOr<bool> Change(const DropTablePlan& plan, Catalogue& catalogue) {
   return std::erase(catalogue.tables, held) > 0;
 }
 
+absl::StatusOr<bool> Change(const AddColumnPlan& plan, Catalogue& catalogue) {
+  const SchemaPtr held = catalogue.Find(plan.table);
+  if (!held) return NoSuchTable(plan.table, catalogue);
+  if (plan.column.not_null) {
+    return InvalidArgument("column \"{}\" cannot be NOT NULL: it is NULL in the existing rows",
+                           Excerpt(plan.column.name));
+  }
+  auto schema = std::make_shared<Schema>(*held);
+  schema->columns.push_back(plan.column);
+  LG_RETURN_IF_ERROR(schema->Validate());
+  *std::ranges::find(catalogue.tables, held) = std::move(schema);
+  return true;
+}
+
+// Whether this statement has already succeeded, if that can still be told.
+absl::StatusOr<bool> WasApplied(std::span<const ClusterMap::CatalogueReceipt> receipts,
+                                const Attempt& attempt, Time now) {
+  bool earlier_one_kept = false;
+  for (const ClusterMap::CatalogueReceipt& receipt : receipts) {
+    if (receipt.writer != attempt.writer) continue;
+    if (receipt.number == attempt.number) return true;
+    earlier_one_kept |= receipt.number < attempt.number;
+  }
+  // The margin shrinks with the age, or a burst of others' statements would refuse a first attempt.
+  const Time first_sent = now - attempt.age - std::min<Duration>(attempt.age, kFirstSentMargin);
+  if (attempt.writer != WriterId{} && !earlier_one_kept &&
+      receipts.size() >= limits::kCatalogueReceipts && first_sent < receipts.front().time) {
+    return OutcomeUnknown(
+        "outcome unknown: the statement may have been applied, but its receipt is gone. Receipts "
+        "are kept up to a limit of {} CREATE, ALTER and DROP statements",
+        limits::kCatalogueReceipts);
+  }
+  return false;
+}
+
 }  // namespace
 
 void CatalogueEditor::Apply(Edit edit, const Attempt& attempt, Callback<absl::Status> done) {
   ClusterMap next = router_.map();
-  const ClusterMap::CatalogueReceipt receipt{attempt.writer, attempt.number};
-  if (std::ranges::find(next.receipts, receipt) != next.receipts.end()) {
-    done(absl::OkStatus());
+  const Time now = executor_.Now();
+  if (const auto applied = WasApplied(next.receipts, attempt, now); applied.value_or(true)) {
+    done(applied.status());
     return;
   }
   const absl::StatusOr<bool> changed =
       std::visit([&](const auto& plan) { return Change(plan, next.catalogue); }, edit);
-  if (!changed.value_or(false)) {
+  // One that changed nothing needs its receipt too: retried later, it might change something.
+  const bool wants_receipt = attempt.writer != WriterId{};
+  if (!changed.ok() || (!*changed && !wants_receipt)) {
     done(changed.status());
     return;
   }
-  if (attempt.writer != WriterId{}) next.receipts.push_back(receipt);
+  if (wants_receipt) next.receipts.push_back({attempt.writer, attempt.number, now});
   if (next.receipts.size() > limits::kCatalogueReceipts) next.receipts.erase(next.receipts.begin());
   coordinator_.CompareAndSwap(
       std::move(next), executor_,

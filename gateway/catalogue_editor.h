@@ -9,10 +9,10 @@
 
 namespace livegrid::gateway {
 
-// Applies CREATE and DROP to the cluster map, once however often they are retried.
+// Applies CREATE, ALTER and DROP to the cluster map, once however often they are retried.
 class CatalogueEditor {
  public:
-  using Edit = std::variant<CreateTablePlan, DropTablePlan>;
+  using Edit = std::variant<CreateTablePlan, DropTablePlan, AddColumnPlan>;
 
   CatalogueEditor(Executor& executor, Coordinator& coordinator, const Router& router)
       : executor_(executor), coordinator_(coordinator), router_(router) {}

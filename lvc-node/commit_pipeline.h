@@ -31,9 +31,13 @@ class CommitPipeline {
   // Runs `output` once the heads of `partitions`, as they are now, are committed.
   static void AfterCommit(std::span<Partition* const> partitions, Task output);
 
-  size_t uncommitted_bytes() const;
+  // Whether the disk or the gateways are so far behind that nothing more should be executed.
+  bool IsFull() const {
+    return context_.bus.Congested() || uncommitted_bytes() > limits::kUncommittedBytes;
+  }
 
  private:
+  size_t uncommitted_bytes() const;
   void Flush();
   void Commit(std::vector<ChangeRecord> records);
   void Heartbeat();

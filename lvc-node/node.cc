@@ -91,9 +91,11 @@ Node::Node(ClusterMapPtr map, NodeContext context)
       pipeline_(context_,
                 [this](std::span<const ChangeRecord> records) {
                   checkpointer_.Count(records);
+                  expirer_.SetAlarm();
                   writes_.Resume();
                 }),
-      writes_(context_, pipeline_, map_),
+      expirer_(context_, pipeline_),
+      writes_(context_, pipeline_, expirer_, map_),
       checkpointer_(context_, pipeline_),
       deadlines_(context_.loop) {}
 
@@ -107,6 +109,7 @@ absl::StatusOr<std::unique_ptr<Node>> Node::Start(ClusterMap::Member self, Clust
                                    node->Recover(*partition)));
     node->pipeline_.Add(std::move(partition));
   }
+  node->expirer_.SetAlarm();
   Coordinator& coordinator = node->context_.coordinator;
   node->watch_ = coordinator.Watch(
       node->context_.loop, [&self = *node](ClusterMapPtr next) { self.SetMap(std::move(next)); });

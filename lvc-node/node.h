@@ -8,6 +8,7 @@
 #include "common/base/deadlines.h"
 #include "lvc-node/checkpointer.h"
 #include "lvc-node/commit_pipeline.h"
+#include "lvc-node/expirer.h"
 #include "lvc-node/node_context.h"
 #include "lvc-node/write_queue.h"
 
@@ -44,6 +45,7 @@ class Node final : public NodeApi {
   NodeContext context_;
   ClusterMapPtr map_;
   CommitPipeline pipeline_;
+  Expirer expirer_;
   WriteQueue writes_;
   Checkpointer checkpointer_;
   Deadlines deadlines_;

@@ -15,10 +15,11 @@ size_t BytesOf(const WriteRequest& request) {
 
 }  // namespace
 
-WriteQueue::WriteQueue(const NodeContext& context, CommitPipeline& pipeline,
+WriteQueue::WriteQueue(const NodeContext& context, CommitPipeline& pipeline, Expirer& expirer,
                        const ClusterMapPtr& map)
     : context_(context),
       pipeline_(pipeline),
+      expirer_(expirer),
       map_(map),
       admit_(context.loop, [this] { Admit(); }),
       retry_(context.loop, [this] { Admit(); }) {}
@@ -39,9 +40,9 @@ void WriteQueue::Resume() {
 }
 
 bool WriteQueue::MustPause() {
-  const bool congested = context_.bus.Congested();
-  if (congested) retry_.PullAt(context_.loop.Now() + kCongestionRetry);
-  const bool pause = congested || pipeline_.uncommitted_bytes() > limits::kUncommittedBytes;
+  const bool pause = pipeline_.IsFull();
+  // Nothing announces that the gateways have caught up.
+  if (pause) retry_.PullAt(context_.loop.Now() + kCongestionRetry);
   if (pause && !paused_) context_.counters.Add(Counter::kAdmissionPauses);
   return paused_ = pause;
 }
@@ -51,32 +52,41 @@ void WriteQueue::Admit() {
          !MustPause()) {
     Write write = std::move(waiting_.front());
     waiting_.pop_front();
-    // A statement may scan, so it takes one partition a turn and lets other writes in between.
-    const size_t links = write.request.links.size();
-    Execute(write, write.request.work->mutations.empty() ? links : std::min<size_t>(links, 1));
+    expirer_.KeepPaceWith(write.request.work->routes.size());
+    Execute(write);
     pipeline_.Schedule();
-    if (write.links_done < links) {
+    if (write.links_done == write.request.links.size()) {
+      Answer(std::move(write));
+    } else if (write.request.work->mutations.empty()) {
+      waiting_.push_front(std::move(write));
+    } else {
       waiting_.push_back(std::move(write));
       admit_.Pull();
       return;
     }
-    Answer(std::move(write));
   }
 }
 
-void WriteQueue::Execute(Write& write, size_t links) {
-  const PreparedWrite prepared(write.request, map_->catalogue, map_->partitions.size());
+// A statement may scan, so it takes one partition a turn and lets other writes in between. A batch
+// stops only where it has filled the pipeline, and keeps its place.
+void WriteQueue::Execute(Write& write) {
+  const WriteRequest& request = write.request;
+  const PreparedWrite prepared(request, map_->catalogue, map_->partitions.size());
   const Time now = context_.loop.Now();
-  for (const WriteRequest::Link& link :
-       std::span(write.request.links).subspan(write.links_done, links)) {
+  while (write.links_done < request.links.size()) {
+    const WriteRequest::Link& link = request.links[write.links_done++];
     Partition* partition = pipeline_.Find(link.partition);
-    MergeOutcome(
-        partition == nullptr
-            ? Unavailable("this node does not hold partition {}", Raw(link.partition))
-            : partition->Execute(prepared, link.previous, now, evaluator_, context_.counters),
-        write.result);
+    if (partition == nullptr) {
+      MergeOutcome(Unavailable("this node does not hold partition {}", Raw(link.partition)),
+                   write.result);
+      continue;
+    }
+    MergeOutcome(partition->Execute(prepared, link.previous, now, evaluator_, context_.counters),
+                 write.result);
+    if (!request.work->mutations.empty() || partition->open_bytes() > limits::kUncommittedBytes) {
+      return;
+    }
   }
-  write.links_done += links;
 }
 
 void WriteQueue::Answer(Write write) {

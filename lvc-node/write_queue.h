@@ -5,6 +5,7 @@
 #include "common/api/node_api.h"
 #include "common/query/evaluator.h"
 #include "lvc-node/commit_pipeline.h"
+#include "lvc-node/expirer.h"
 #include "lvc-node/node_context.h"
 
 namespace livegrid::node {
@@ -14,7 +15,8 @@ namespace livegrid::node {
 class WriteQueue {
  public:
   // `map` is the node's current one.
-  WriteQueue(const NodeContext& context, CommitPipeline& pipeline, const ClusterMapPtr& map);
+  WriteQueue(const NodeContext& context, CommitPipeline& pipeline, Expirer& expirer,
+             const ClusterMapPtr& map);
 
   void Push(WriteRequest request, Callback<absl::StatusOr<WriteOutcome>> done);
   // Call when the map has advanced or records have been committed.
@@ -30,11 +32,13 @@ class WriteQueue {
 
   void Admit();
   bool MustPause();
-  void Execute(Write& write, size_t links);
+  // Runs the write on at least one more of its partitions, if it has any.
+  void Execute(Write& write);
   void Answer(Write write);
 
   const NodeContext& context_;
   CommitPipeline& pipeline_;
+  Expirer& expirer_;
   const ClusterMapPtr& map_;
   Evaluator evaluator_;
   std::deque<Write> waiting_;

@@ -48,6 +48,7 @@ Buffer ClusterMap::Encode() const {
   for (const CatalogueReceipt& receipt : receipts) {
     out.Put(receipt.writer);
     out.Put(receipt.number);
+    out.Put(receipt.time);
   }
   return out.Finish();
 }
@@ -67,7 +68,8 @@ absl::StatusOr<ClusterMap> ClusterMap::Decode(const Buffer& bytes) {
   }
   LG_RETURN_IF_ERROR(ReadCatalogue(in, map.catalogue));
   for (auto left = in.Get<uint32_t>(); left > 0 && in.ok(); --left) {
-    map.receipts.push_back({.writer = in.Get<WriterId>(), .number = in.Get<BatchNumber>()});
+    map.receipts.push_back(
+        {.writer = in.Get<WriterId>(), .number = in.Get<BatchNumber>(), .time = in.Get<Time>()});
   }
   if (!in.ok() || !in.rest().empty()) return Damaged("it has the wrong length");
   if (map.partitions.empty() || map.partitions.size() > limits::kPartitions) {

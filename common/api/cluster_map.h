@@ -5,11 +5,15 @@
 #include <vector>
 
 #include "common/base/buffer.h"
+#include "common/base/executor.h"
 #include "common/base/ids.h"
 #include "common/base/status.h"
 #include "common/data/catalogue.h"
 
 namespace livegrid {
+
+// When a retried write was first sent is an estimate, late by the time that it took to arrive.
+inline constexpr auto kFirstSentMargin = std::chrono::seconds(5);
 
 // What every role must agree on. A map is immutable; a change makes one with the next version.
 struct ClusterMap {
@@ -21,10 +25,11 @@ struct ClusterMap {
     NodeId id{};
     std::string name;
   };
-  // A CREATE or DROP that was applied, so that its retry is not.
+  // A CREATE, ALTER or DROP that succeeded, so that its retry is not.
   struct CatalogueReceipt {
     WriterId writer{};
     BatchNumber number{};
+    Time time;
 
     bool operator==(const CatalogueReceipt&) const = default;
   };

@@ -3,12 +3,23 @@
 #include "common/base/limits.h"
 
 namespace livegrid {
+namespace {
 
-ChangeBuffer::ChangeBuffer(const Schema& schema)
-    : table_(schema.id),
-      after_(schema.EmptyColumns()),
-      before_(schema.EmptyColumns()),
-      is_touched_(schema.columns.size()) {}
+void FillWithNulls(Column& column, size_t size) {
+  while (column.size() < size) column.AppendNull();
+}
+
+}  // namespace
+
+ChangeBuffer::ChangeBuffer(const Schema& schema) : table_(schema.id) { Widen(schema); }
+
+void ChangeBuffer::Widen(const Schema& schema) {
+  for (size_t column = after_.size(); column < schema.columns.size(); ++column) {
+    FillWithNulls(after_.emplace_back(schema.columns[column].type), size());
+    before_.emplace_back(schema.columns[column].type);
+    is_touched_.push_back(0);
+  }
+}
 
 void ChangeBuffer::StartOldValues(size_t column) {
   is_touched_[column] = 1;
@@ -19,6 +30,11 @@ void ChangeBuffer::StartOldValues(size_t column) {
 void ChangeBuffer::AppendAll(const Changes& changes) {
   kinds_.insert(kinds_.end(), changes.kinds.begin(), changes.kinds.end());
   for (size_t column = 0; column < after_.size(); ++column) {
+    if (column >= changes.after.size()) [[unlikely]] {
+      if (is_touched_[column] != 0) FillWithNulls(before_[column], size());
+      FillWithNulls(after_[column], size());
+      continue;
+    }
     if (changes.Touches(column)) Touch(column);
     if (is_touched_[column] != 0) before_[column].AppendAll(changes.before[column]);
     after_[column].AppendAll(changes.after[column]);

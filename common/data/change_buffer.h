@@ -18,8 +18,9 @@ class ChangeBuffer {
 
   // For one change: Touch each column that it alters, then give the row before and after.
   void Touch(size_t column) {
-    if (is_touched_[column] == 0) [[unlikely]]
+    if (is_touched_[column] == 0) [[unlikely]] {
       StartOldValues(column);
+    }
   }
   void AppendBefore(std::span<const Column> source, size_t row) {
     for (const size_t column : touched_) before_[column].Append(source[column].view(), row);
@@ -29,8 +30,10 @@ class ChangeBuffer {
     for (size_t i = 0; i < source.size(); ++i) after_[i].Append(source[i].view(), row);
   }
 
-  // `changes` must fit the schema.
+  // `changes` must pass CheckAgainst. Columns that it lacks are NULL, and extra ones are left out.
   void AppendAll(const Changes& changes);
+  // Takes on the columns that `schema` has gained. They are NULL in the changes so far.
+  void Widen(const Schema& schema);
 
   size_t size() const { return kinds_.size(); }
   size_t bytes() const;

@@ -53,7 +53,7 @@ absl::Status ReadSection(const SectionHeader& header, ByteReader in, Changes& ch
   changes.kinds = in.GetArray<ChangeKind>(header.changes);
   const std::span touched = in.GetArray<ColumnIndex>(header.touched);
   if (!in.ok() || header.columns > limits::kColumns + 1 ||
-      std::ranges::any_of(changes.kinds, [](ChangeKind k) { return k > ChangeKind::kRemove; })) {
+      std::ranges::any_of(changes.kinds, [](ChangeKind k) { return k > ChangeKind::kExpire; })) {
     return DataLoss("its changes are malformed");
   }
   changes.after.resize(header.columns);
@@ -80,6 +80,15 @@ uint32_t ReceiptsOffset(const Buffer& record) {
   return ByteReader(record.view()).Get<StoredHeader>().receipts_offset;
 }
 
+std::vector<Receipt> GetReceipts(ByteReader& in) {
+  std::vector<Receipt> receipts;
+  for (auto left = in.Get<uint32_t>(); left > 0 && in.ok(); --left) {
+    receipts.push_back(Receipt::Read(in));
+  }
+  in.SkipPadding();
+  return receipts;
+}
+
 }  // namespace
 
 Changes Changes::Of(TableId table, std::span<const ChangeKind> kinds,
@@ -89,7 +98,11 @@ Changes Changes::Of(TableId table, std::span<const ChangeKind> kinds,
 }
 
 absl::Status Changes::CheckAgainst(const Schema& schema) const {
-  if (std::ranges::equal(after, schema.columns, {}, &ColumnView::type, &ColumnSpec::type)) {
+  const size_t shared = std::min(after.size(), schema.columns.size());
+  const std::span added = std::span(schema.columns).subspan(shared);
+  if (std::ranges::equal(std::span(after).first(shared), std::span(schema.columns).first(shared),
+                         {}, &ColumnView::type, &ColumnSpec::type) &&
+      std::ranges::none_of(added, &ColumnSpec::not_null)) {
     return absl::OkStatus();
   }
   return DataLoss("stored rows do not have the columns of table \"{}\"", schema.name);
@@ -123,7 +136,8 @@ Receipt Receipt::Read(ByteReader& in) {
 }
 
 void ChangeRecord::Write(const Header& header, std::span<const Changes> changes,
-                         std::span<const Receipt> receipts, ByteWriter& out) {
+                         std::span<const Receipt> receipts, ByteWriter& out,
+                         std::span<const Renewals> renewals) {
   StoredHeader stored{.partition = header.partition,
                       .sequence = header.sequence,
                       .time = header.time.time_since_epoch().count(),
@@ -135,6 +149,10 @@ void ChangeRecord::Write(const Header& header, std::span<const Changes> changes,
   out.Put(static_cast<uint32_t>(receipts.size()));
   for (const Receipt& receipt : receipts) receipt.Write(out);
   out.Pad();
+  for (const Renewals& renewed : renewals) {
+    out.Put(renewed.table);
+    ColumnBlock::Write(renewed.keys, out);
+  }
   Require(out.size() - start <= std::numeric_limits<uint32_t>::max(), "a record outgrew 4 GiB");
   stored.size = static_cast<uint32_t>(out.size() - start);
   out.Overwrite(start, stored);
@@ -186,12 +204,23 @@ absl::Status ChangeRecord::ForEachTable(
 
 absl::StatusOr<std::vector<Receipt>> ChangeRecord::ReadReceipts() const {
   ByteReader in(bytes_.view().substr(ReceiptsOffset(bytes_)));
-  std::vector<Receipt> receipts;
-  for (auto left = in.Get<uint32_t>(); left > 0 && in.ok(); --left) {
-    receipts.push_back(Receipt::Read(in));
-  }
+  std::vector<Receipt> receipts = GetReceipts(in);
   if (!in.ok()) return Damaged(*this, "its receipts are cut short");
   return receipts;
+}
+
+absl::StatusOr<std::vector<Renewals>> ChangeRecord::ReadRenewals() const {
+  ByteReader in(bytes_.view().substr(ReceiptsOffset(bytes_)));
+  GetReceipts(in);
+  std::vector<Renewals> renewals;
+  while (!in.rest().empty()) {
+    const auto table = in.Get<TableId>();
+    const absl::StatusOr<ColumnBlock> keys = ColumnBlock::Read(in, bytes_);
+    if (!keys.ok()) return Damaged(*this, Message(keys.status()));
+    renewals.push_back({table, {keys->columns().begin(), keys->columns().end()}});
+  }
+  if (!in.ok()) return Damaged(*this, "its renewals are cut short");
+  return renewals;
 }
 
 }  // namespace livegrid

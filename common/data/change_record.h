@@ -31,9 +31,16 @@ struct Changes {
   static Changes Of(TableId table, std::span<const ChangeKind> kinds,
                     std::span<const ColumnView> rows);
 
-  // kDataLoss unless the columns are the table's.
+  // kDataLoss unless the columns are the table's. There may be fewer or more than `schema` has,
+  // since a column may have been added after either was made.
   absl::Status CheckAgainst(const Schema& schema) const;
   bool Touches(size_t column) const { return before[column].words != after[column].words; }
+};
+
+// Rows of a table with a TTL that were written and did not change. Only nodes read these.
+struct Renewals {
+  TableId table{};
+  ColumnViews keys;
 };
 
 // A partition's memory of one batch, from which it answers a retry.
@@ -55,12 +62,13 @@ class ChangeRecord {
     PartitionId partition{};
     Epoch epoch{};
     Sequence sequence{};
-    Time time;
+    Time time;  // Of its last write.
   };
 
   // Appends a record to `out`, which may hold others.
   static void Write(const Header& header, std::span<const Changes> changes,
-                    std::span<const Receipt> receipts, ByteWriter& out);
+                    std::span<const Receipt> receipts, ByteWriter& out,
+                    std::span<const Renewals> renewals = {});
   // `bytes` holds exactly one record.
   static absl::StatusOr<ChangeRecord> Decode(Buffer bytes);
   // Appends to `out` the records that lie end to end in `bytes`.
@@ -76,6 +84,8 @@ class ChangeRecord {
   absl::Status ForEachTable(absl::FunctionRef<bool(TableId)> wanted,
                             absl::FunctionRef<absl::Status(const Changes&)> visit) const;
   absl::StatusOr<std::vector<Receipt>> ReadReceipts() const;
+  // The views point into the record.
+  absl::StatusOr<std::vector<Renewals>> ReadRenewals() const;
 
  private:
   Header header_;

@@ -96,6 +96,12 @@ absl::Status Schema::Validate() const {
       !std::ranges::all_of(partition_by, [&](ColumnIndex column) { return IsKey(column); })) {
     return InvalidArgument("the partition columns of \"{}\" must be key columns", Excerpt(name));
   }
+  if (version_by &&
+      (*version_by < kFirstUserColumn || *version_by >= columns.size() || IsKey(*version_by))) {
+    return InvalidArgument("VERSION BY must name a column of \"{}\" that is not part of its key",
+                           Excerpt(name));
+  }
+  if (ttl.count() < 0) return InvalidArgument("the TTL of \"{}\" is negative", Excerpt(name));
   return absl::OkStatus();
 }
 
@@ -110,6 +116,8 @@ void Schema::Write(ByteWriter& out) const {
   }
   WriteIndexes(key, out);
   WriteIndexes(partition_by, out);
+  out.Put(version_by.value_or(kVersionColumn));
+  out.Put(ttl);
 }
 
 absl::StatusOr<Schema> Schema::Read(ByteReader& in) {
@@ -124,6 +132,10 @@ absl::StatusOr<Schema> Schema::Read(ByteReader& in) {
   }
   schema.key = ReadIndexes(in);
   schema.partition_by = ReadIndexes(in);
+  if (const auto column = in.Get<ColumnIndex>(); column != kVersionColumn) {
+    schema.version_by = column;
+  }
+  schema.ttl = in.Get<std::chrono::nanoseconds>();
   if (!in.ok()) return InvalidArgument("a schema is cut short");
   LG_RETURN_IF_ERROR(schema.Validate());
   return schema;

@@ -5,8 +5,9 @@
 namespace livegrid::gateway {
 
 absl::Status CheckAttempt(const Attempt& attempt) {
-  if (attempt.writer == WriterId{} || attempt.number > attempt.acknowledged)
+  if (attempt.writer == WriterId{} || attempt.number > attempt.acknowledged) {
     return absl::OkStatus();
+  }
   return InvalidArgument("a write with a writer id needs a number above {}, not {}",
                          Raw(attempt.acknowledged), Raw(attempt.number));
 }

@@ -18,7 +18,8 @@ struct RoutedWrite {
 };
 
 RoutedWrite RouteBatch(WriteBatch batch, const ClusterMap& map);
-// Outside BEGIN ... COMMIT, the rows of each partition value are a transaction of their own.
+// Outside BEGIN ... COMMIT, the rows of each partition value are a transaction of their own. A
+// statement with EXPECT is one transaction, since no partition could tell the count of another.
 absl::StatusOr<RoutedWrite> RouteStatement(WritePlan plan, const ClusterMap& map);
 
 }  // namespace livegrid::gateway

@@ -100,8 +100,9 @@ class SharedValue {
  private:
   static std::string Quote(std::span<const ColumnView> values, size_t row) {
     std::string text;
-    for (const ColumnView& value : values)
+    for (const ColumnView& value : values) {
       text += (text.empty() ? "" : ", ") + QuoteValue(value.Get(row));
+    }
     return Excerpt(values.size() == 1 ? text : "(" + text + ")");
   }
 
@@ -111,14 +112,14 @@ class SharedValue {
   std::string quoted_;
 };
 
-absl::Status Unpinned(const Schema& table) {
+absl::Status Unpinned(const Schema& table, std::string_view occasion) {
   std::string example;
   for (const ColumnIndex column : table.partition_by) {
     example +=
         fmt::format("{}{} = ...", example.empty() ? "" : " AND ", table.columns[column].name);
   }
   return InvalidArgument(
-      "in a transaction, an UPDATE or DELETE of \"{}\" must name its partition value: WHERE {}",
+      "{}, an UPDATE or DELETE of \"{}\" must name one partition value: WHERE {}", occasion,
       table.name, Excerpt(example));
 }
 
@@ -136,14 +137,18 @@ absl::StatusOr<RoutedWrite> RouteTransaction(WritePlan plan, const ClusterMap& m
     }
     auto& mutation = std::get<MutationPlan>(write);
     const auto values = PartitionValues(mutation);
-    if (!values) return Unpinned(*mutation.table);
-    LG_RETURN_IF_ERROR(value.Require(ViewsOf(*values)));
+    const absl::Status shared = values ? value.Require(ViewsOf(*values)) : absl::OkStatus();
+    if (!values || (!shared.ok() && !plan.transaction)) {
+      return Unpinned(*mutation.table, plan.transaction ? "in a transaction" : "with EXPECT");
+    }
+    LG_RETURN_IF_ERROR(shared);
     work.mutations.push_back({std::move(mutation), static_cast<uint32_t>(builder.size())});
   }
   work.transaction = true;
   work.routes.assign(builder.size(), value.partition());
   LG_ASSIGN_OR_RETURN(work.batch, WriteBatch::Decode(builder.Finish()));
-  if (value.partition() != kNoPartition) routed.links.push_back({value.partition()});
+  // Without a value no row can match, which any partition can tell an EXPECT.
+  routed.links.push_back({value.partition() == kNoPartition ? PartitionId{} : value.partition()});
   return routed;
 }
 
@@ -153,7 +158,9 @@ absl::StatusOr<RoutedWrite> RouteStatement(WritePlan plan, const ClusterMap& map
   if (plan.transaction) return RouteTransaction(std::move(plan), map);
   auto& write = plan.writes.front();
   if (const auto* insert = std::get_if<InsertPlan>(&write)) return RouteInsert(*insert, map);
-  return RouteMutation(std::get<MutationPlan>(std::move(write)), map);
+  auto& mutation = std::get<MutationPlan>(write);
+  if (mutation.expected) return RouteTransaction(std::move(plan), map);
+  return RouteMutation(std::move(mutation), map);
 }
 
 }  // namespace livegrid::gateway

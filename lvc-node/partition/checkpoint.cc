@@ -14,6 +14,22 @@ struct PieceHeader {
   TableId table{};
 };
 
+absl::Status RestoreRows(ByteReader& in, const Buffer& piece, TableWriter& writer) {
+  const Table& table = writer.table();
+  WriteTimes* times = table.write_times();
+  LG_ASSIGN_OR_RETURN(const ColumnBlock block, ColumnBlock::Read(in, piece));
+  const std::span written = in.GetArray<Time>(times != nullptr ? block.rows() : 0);
+  if (!in.ok() || !in.rest().empty()) {
+    return DataLoss("stored rows of table \"{}\" have the wrong length", table.schema().name);
+  }
+  Slot slot = table.size();
+  const std::vector<ChangeKind> kinds(block.rows(), ChangeKind::kAdd);
+  LG_RETURN_IF_ERROR(
+      writer.Replay(Changes::Of(table.schema().id, kinds, block.columns()), Time::max()));
+  for (const Time time : written) times->Set(slot++, time);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 Checkpoint::Checkpoint(Sequence sequence, Time time, const Receipts& receipts, const Tables& tables)
@@ -24,8 +40,13 @@ Checkpoint::Checkpoint(Sequence sequence, Time time, const Receipts& receipts, c
   receipts.Write(out);
   receipts_ = out.Finish();
   tables.ForEach([&](TableWriter& writer) {
-    for (auto& rows : writer.table().Snapshot()) {
-      chunks_.push_back({writer.table().schema().id, std::move(rows)});
+    Table& table = writer.table();
+    const WriteTimes* times = table.write_times();
+    Slot slot = 0;
+    for (auto& rows : table.Snapshot()) {
+      std::vector<Time> written(times != nullptr ? rows->front().size() : 0);
+      for (Time& row_time : written) row_time = (*times)[slot++];
+      chunks_.push_back({table.schema().id, std::move(rows), std::move(written)});
     }
   });
 }
@@ -35,12 +56,13 @@ std::optional<Buffer> Checkpoint::NextPiece() {
   if (chunks_.empty()) return std::nullopt;
   const TableChunk chunk = std::move(chunks_.back());
   chunks_.pop_back();
-  size_t size = 16;
+  size_t size = 16 + (chunk.written.size() * sizeof(Time));
   for (const Column& column : *chunk.rows) size += 24 + column.bytes();
   ByteWriter out;
   out.Reserve(size);
   out.Put(PieceHeader{.table = chunk.table});
   ColumnBlock::Write(ViewsOf(*chunk.rows), out);
+  out.PutArray<Time>(chunk.written);
   return out.Finish();
 }
 
@@ -58,11 +80,7 @@ absl::Status Checkpoint::Restore(const Buffer& piece, Time& time, Receipts& rece
   }
   TableWriter* table = tables.Find(header.table);
   if (table == nullptr) return absl::OkStatus();
-  LG_ASSIGN_OR_RETURN(const ColumnBlock block, ColumnBlock::Read(in, piece));
-  const std::vector<ChangeKind> kinds(block.rows(), ChangeKind::kAdd);
-  const Changes adds = Changes::Of(header.table, kinds, block.columns());
-  LG_RETURN_IF_ERROR(adds.CheckAgainst(table->table().schema()));
-  return table->Replay(adds);
+  return RestoreRows(in, piece, *table);
 }
 
 }  // namespace livegrid::node

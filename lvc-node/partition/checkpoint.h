@@ -28,6 +28,7 @@ class Checkpoint {
   struct TableChunk {
     TableId table{};
     std::shared_ptr<const Chunk> rows;
+    std::vector<Time> written;  // If the table has a TTL.
   };
 
   Sequence sequence_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/limits.h"
 #include "lvc-node/partition/mutation.h"
 #include "lvc-node/partition/transaction.h"
 
@@ -13,9 +14,11 @@ constexpr size_t kPrefetchWindow = 16;
 
 absl::Status TableGone() { return NotFound("the table has been dropped"); }
 
-uint64_t RowsWritten(const RowWrite& write, bool exists) {
-  if (write.kind == OperationKind::kCheck) return 0;
-  return write.kind != OperationKind::kRemove || exists ? 1 : 0;
+absl::Status BatchTooLarge() {
+  return LimitExceeded(
+      "the batch has changed the limit of {} MiB of rows in one partition; send the rest in "
+      "another",
+      limits::kStatementBytes / limits::kMiB);
 }
 
 }  // namespace
@@ -33,15 +36,21 @@ WriteOutcome Execution::Run(PartitionId partition) && {
 }
 
 void Execution::RunBatch(Steps steps) {
+  // A record holds whole rows, so a small batch of updates to wide ones could fill the memory.
+  const size_t most_bytes = tables_.open_bytes() + limits::kStatementBytes;
+  bool full = false;
   size_t prefetched = 0;
   for (size_t first = 0, end = 0; first < steps.size(); first = end) {
     if (first >= prefetched) {
       prefetched = std::min(first + kPrefetchWindow, steps.size());
       Prefetch(steps.subspan(first, prefetched - first));
+      full = first > 0 && tables_.open_bytes() > most_bytes;
     }
     end = first + 1;
     while (end < steps.size() && write_.OperationOf(steps[end]).joined != 0) ++end;
-    if (end == first + 1) {
+    if (full) [[unlikely]] {
+      outcome_.refusals.push_back({steps[first].operation, BatchTooLarge()});
+    } else if (end == first + 1) {
       RunSingle(steps[first]);
     } else {
       RunTransaction(steps.subspan(first, end - first), {});
@@ -71,32 +80,29 @@ void Execution::RunSingle(PreparedWrite::Step step) {
   }
   TableWriter& table = *tables_.Find(write_.TableOf(step));
   const Slot slot = table.table().Find(*write.source, write.row);
+  if (table.IsStale(write, slot)) return;
   if (absl::Status refusal = table.Check(write, slot); !refusal.ok()) {
     outcome_.refusals.push_back({step.operation, std::move(refusal)});
     return;
   }
-  table.Apply(write, slot, version_);
-  outcome_.rows += RowsWritten(write, slot != kNoSlot);
+  if (!write.Affects(slot)) return;
+  table.Apply(write, slot, stamp_);
+  ++outcome_.rows;
 }
 
 void Execution::RunTransaction(Steps steps, std::span<const WriteWork::Mutation> mutations) {
-  Transaction transaction(version_);
-  uint64_t rows = 0;
+  Transaction transaction(stamp_);
   const auto run_mutation = [&](const MutationPlan& plan) -> absl::Status {
     TableWriter* table = tables_.Find(plan.table->id);
     if (table == nullptr) return TableGone();
     Mutation mutation(plan, *table, evaluator_);
     counters_.Add(Counter::kScannedRows, mutation.rows_examined());
-    LG_ASSIGN_OR_RETURN(const uint64_t mutated, mutation.ApplyIn(transaction));
-    rows += mutated;
-    return absl::OkStatus();
+    return mutation.ApplyIn(transaction);
   };
   const auto run_step = [&](PreparedWrite::Step step) {
     const RowWrite write = write_.WriteOf(step);
     if (write.source == nullptr) return TableGone();
-    TableWriter& table = *tables_.Find(write_.TableOf(step));
-    rows += RowsWritten(write, table.table().Find(*write.source, write.row) != kNoSlot);
-    return transaction.Write(table, write);
+    return transaction.Write(*tables_.Find(write_.TableOf(step)), write);
   };
 
   Refusal refusal;
@@ -112,7 +118,7 @@ void Execution::RunTransaction(Steps steps, std::span<const WriteWork::Mutation>
   }
   if (refusal.cause.ok()) {
     transaction.Commit();
-    outcome_.rows += rows;
+    outcome_.rows += transaction.rows();
   } else {
     transaction.RollBack();
     outcome_.refusals.push_back(std::move(refusal));
@@ -127,7 +133,7 @@ void Execution::RunStatement(const MutationPlan& plan) {
   }
   Mutation mutation(plan, *table, evaluator_);
   counters_.Add(Counter::kScannedRows, mutation.rows_examined());
-  outcome_ = mutation.Apply(version_);
+  outcome_ = mutation.Apply(stamp_);
 }
 
 }  // namespace livegrid::node

@@ -10,16 +10,12 @@
 
 namespace livegrid::node {
 
-// Runs one partition's share of a request against its tables. Changed rows get `version`.
+// Runs one partition's share of a request against its tables. Rows get `stamp`.
 class Execution {
  public:
-  Execution(const PreparedWrite& write, Tables& tables, Sequence version, Evaluator& evaluator,
+  Execution(const PreparedWrite& write, Tables& tables, Stamp stamp, Evaluator& evaluator,
             Counters& counters)
-      : write_(write),
-        tables_(tables),
-        version_(version),
-        evaluator_(evaluator),
-        counters_(counters) {}
+      : write_(write), tables_(tables), stamp_(stamp), evaluator_(evaluator), counters_(counters) {}
 
   WriteOutcome Run(PartitionId partition) &&;
 
@@ -34,7 +30,7 @@ class Execution {
 
   const PreparedWrite& write_;
   Tables& tables_;
-  Sequence version_;
+  Stamp stamp_;
   Evaluator& evaluator_;
   Counters& counters_;
   WriteOutcome outcome_;

@@ -98,12 +98,14 @@ RowWrite Mutation::WriteOf(uint32_t row) const {
   return {assignments_.empty() ? OperationKind::kRemove : OperationKind::kUpdate, &*source_, row};
 }
 
-WriteOutcome Mutation::Apply(Sequence version) {
+WriteOutcome Mutation::Apply(Stamp stamp) {
   if (!source_) return {.refusals = {{0, TooLarge()}}};
   const Table& table = table_.table();
   // New text may fit a row by itself and not with the rest, so this comes before any is applied.
   for (uint32_t row = 0; row < source_->size() && source_->needs_checks(); ++row) {
-    const absl::Status fault = table_.Check(WriteOf(row), table.Find(*source_, row));
+    const Slot slot = table.Find(*source_, row);
+    if (table_.IsStale(WriteOf(row), slot)) continue;
+    const absl::Status fault = table_.Check(WriteOf(row), slot);
     if (!fault.ok()) faulty_.push_back(row);
     first_fault_.Update(fault);
   }
@@ -120,20 +122,26 @@ WriteOutcome Mutation::Apply(Sequence version) {
   WriteOutcome outcome;
   for (uint32_t row = 0; row < source_->size(); ++row) {
     if (!refused.empty() && refused.contains(partition_value(row))) continue;
-    table_.Apply(WriteOf(row), table.Find(*source_, row), version);
+    const Slot slot = table.Find(*source_, row);
+    if (table_.IsStale(WriteOf(row), slot)) continue;
+    table_.Apply(WriteOf(row), slot, stamp);
     ++outcome.rows;
   }
   if (!first_fault_.ok()) outcome.refusals.push_back({0, first_fault_});
   return outcome;
 }
 
-absl::StatusOr<uint64_t> Mutation::ApplyIn(Transaction& transaction) {
+absl::Status Mutation::ApplyIn(Transaction& transaction) {
   if (!source_) return TooLarge();
   LG_RETURN_IF_ERROR(first_fault_);
+  if (const uint32_t matched = source_->size(); plan_.expected && *plan_.expected != matched) {
+    return Aborted("EXPECT {} failed: {} {} in table \"{}\"", *plan_.expected, matched,
+                   matched == 1 ? "row matches" : "rows match", table_.table().schema().name);
+  }
   for (uint32_t row = 0; row < source_->size(); ++row) {
     LG_RETURN_IF_ERROR(transaction.Write(table_, WriteOf(row)));
   }
-  return source_->size();
+  return absl::OkStatus();
 }
 
 }  // namespace livegrid::node

@@ -21,9 +21,9 @@ class Mutation {
   uint64_t rows_examined() const { return rows_examined_; }
 
   // Leaves out every partition value that has a row at fault, and reports the first fault.
-  WriteOutcome Apply(Sequence version);
-  // Returns the number of rows, or the first fault.
-  absl::StatusOr<uint64_t> ApplyIn(Transaction& transaction);
+  WriteOutcome Apply(Stamp stamp);
+  // Fails at the first fault, or unless the number of rows is the one that the plan expects.
+  absl::Status ApplyIn(Transaction& transaction);
 
  private:
   void Collect(const Chunk& chunk, uint32_t first, uint32_t count);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/limits.h"
 #include "lvc-node/partition/execution.h"
 
 namespace livegrid::node {
@@ -17,15 +18,16 @@ absl::Status Partition::Apply(const ChangeRecord& record) {
   if (open_ || record.partition() != id_ || record.sequence() != Next(sealed_)) {
     return DataLoss("record {} does not follow record {}", Raw(record.sequence()), Raw(sealed_));
   }
-  LG_RETURN_IF_ERROR(
-      record.ForEachTable([&](TableId table) { return tables_.Find(table) != nullptr; },
-                          [&](const Changes& changes) {
-                            TableWriter& table = *tables_.Find(changes.table);
-                            LG_RETURN_IF_ERROR(changes.CheckAgainst(table.table().schema()));
-                            return table.Replay(changes);
-                          }));
-  LG_ASSIGN_OR_RETURN(const std::vector<Receipt> receipts, record.ReadReceipts());
   time_ = record.time();
+  LG_RETURN_IF_ERROR(record.ForEachTable(
+      [&](TableId table) { return tables_.Find(table) != nullptr; },
+      [&](const Changes& changes) { return tables_.Find(changes.table)->Replay(changes, time_); }));
+  LG_ASSIGN_OR_RETURN(const std::vector<Renewals> renewals, record.ReadRenewals());
+  for (const Renewals& renewed : renewals) {
+    TableWriter* table = tables_.Find(renewed.table);
+    if (table != nullptr) LG_RETURN_IF_ERROR(table->Replay(renewed, time_));
+  }
+  LG_ASSIGN_OR_RETURN(const std::vector<Receipt> receipts, record.ReadReceipts());
   for (const Receipt& receipt : receipts) receipts_.Add(receipt, time_);
   sealed_ = record.sequence();
   return absl::OkStatus();
@@ -43,12 +45,11 @@ absl::StatusOr<WriteOutcome> Partition::Execute(const PreparedWrite& write, Batc
       return *known;
     }
   }
-  WriteOutcome outcome = Execution(write, tables_, Next(sealed_), evaluator, counters).Run(id_);
+  time_ = std::max(time_, now);
+  WriteOutcome outcome =
+      Execution(write, tables_, {Next(sealed_), time_}, evaluator, counters).Run(id_);
   // A write that changed nothing still needs its receipt: retried later, it might change something.
-  if (!open_ && (wants_receipt || open_bytes() > 0)) {
-    open_ = true;
-    time_ = std::max(time_, now);
-  }
+  open_ = open_ || wants_receipt || open_bytes() > 0;
   if (wants_receipt) {
     open_receipts_.push_back({request.writer, request.number, request.acknowledged, outcome});
     receipts_.Add(open_receipts_.back(), time_);
@@ -56,23 +57,42 @@ absl::StatusOr<WriteOutcome> Partition::Execute(const PreparedWrite& write, Batc
   return outcome;
 }
 
-size_t Partition::open_bytes() const {
-  size_t bytes = 0;
-  tables_.ForEach([&](TableWriter& table) {
-    if (table.changes().size() > 0) bytes += table.changes().bytes();
-  });
-  return bytes;
+Time Partition::NextExpiry() const {
+  Time next = Time::max();
+  for (const TableWriter* table : tables_.expiring()) next = std::min(next, table->NextExpiry());
+  return next;
+}
+
+size_t Partition::Expire(Time now, size_t most_rows, Counters& counters) {
+  if (NextExpiry() > now) return 0;
+  const TableWriter* due = std::ranges::min(tables_.expiring(), {}, &TableWriter::NextExpiry);
+  TableWriter& table = *tables_.Find(due->table().schema().id);
+  const size_t most_bytes = table.open_bytes() + limits::kRowBytes;
+  size_t examined = 0;
+  size_t expired = 0;
+  for (; examined < most_rows && table.NextExpiry() <= now && table.open_bytes() < most_bytes;
+       ++examined) {
+    if (table.ExpireNext(now)) ++expired;
+  }
+  time_ = std::max(time_, now);
+  open_ = open_ || expired > 0;
+  counters.Add(Counter::kExpired, expired);
+  return examined;
 }
 
 size_t Partition::Seal(ByteWriter& out) {
   size_t changes = 0;
-  tables_.ForEach([&](TableWriter& table) {
-    if (table.changes().size() > 0) sections_.push_back(table.changes().View());
-    changes += table.changes().size();
-  });
+  std::vector<Renewals> renewals;
+  for (TableWriter* table : tables_.open()) {
+    if (table->changes().size() > 0) sections_.push_back(table->changes().View());
+    changes += table->changes().size();
+    if (const std::span keys = table->renewed(); !keys.empty() && keys.front().size() > 0) {
+      renewals.push_back({table->table().schema().id, ViewsOf(keys)});
+    }
+  }
   sealed_ = Next(sealed_);
-  ChangeRecord::Write({id_, epoch_, sealed_, time_}, sections_, open_receipts_, out);
-  for (const Changes& section : sections_) tables_.Find(section.table)->changes().Clear();
+  ChangeRecord::Write({id_, epoch_, sealed_, time_}, sections_, open_receipts_, out, renewals);
+  tables_.ClearOpen();
   sections_.clear();
   open_receipts_.clear();
   open_ = false;

@@ -39,9 +39,15 @@ class Partition {
   absl::StatusOr<WriteOutcome> Execute(const PreparedWrite& write, BatchNumber previous, Time now,
                                        Evaluator& evaluator, Counters& counters);
 
+  // No row expires before this.
+  Time NextExpiry() const;
+  // Removes rows whose TTL has run out, into the open record. It looks at no more than `most_rows`,
+  // fewer if they are wide, and returns how many.
+  size_t Expire(Time now, size_t most_rows, Counters& counters);
+
   bool has_open_record() const { return open_; }
   // At least the size of the open record's changes.
-  size_t open_bytes() const;
+  size_t open_bytes() const { return tables_.open_bytes(); }
   // Appends the open record, which must exist, to `out`. Returns how many changes it holds.
   size_t Seal(ByteWriter& out);
 
@@ -66,7 +72,7 @@ class Partition {
 
   Sequence sealed_{};
   Sequence committed_{};
-  Time time_;  // Of the last record; never goes back.
+  Time time_;  // Of the last write; never goes back.
   bool open_ = false;
   std::vector<Receipt> open_receipts_;
   std::vector<Changes> sections_;

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
+#include "common/api/cluster_map.h"
 #include "common/base/limits.h"
 
 namespace livegrid::node {
 namespace {
-
-// A request's first_sent is a gateway's estimate, late by the time that the retry took to arrive.
-constexpr auto kClockMargin = std::chrono::seconds(5);
 
 absl::Status Forgotten(BatchNumber number) {
   return OutcomeUnknown(
@@ -30,7 +28,7 @@ absl::StatusOr<const WriteOutcome*> Receipts::Find(const WriteRequest& request,
       if (found->number != request.number) return Forgotten(request.number);
       return &found->outcome;
     }
-  } else if (request.first_sent <= horizon_ + kClockMargin) {
+  } else if (request.first_sent <= horizon_ + kFirstSentMargin) {
     return Forgotten(request.number);
   }
   if (previous > std::max(last, request.acknowledged)) {

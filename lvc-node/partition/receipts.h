@@ -13,7 +13,7 @@
 namespace livegrid::node {
 
 // What a partition remembers of its writers' recent batches, so that each is applied once and in
-// order. It depends only on the records and their times, so recovery arrives at the same state.
+// order. Recovery rebuilds it from the records and their times.
 class Receipts {
  public:
   // Null if the batch is new and may run; otherwise its outcome, or why it cannot run.

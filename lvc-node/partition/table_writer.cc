@@ -1,8 +1,58 @@
 #include "lvc-node/partition/table_writer.h"
 
+#include <algorithm>
+
 #include "common/base/limits.h"
 
 namespace livegrid::node {
+namespace {
+
+// For cells of one type, neither of them NULL.
+bool IsGreater(const ColumnView& a, size_t i, const ColumnView& b, size_t j) {
+  if (a.type.is_text()) return a.Text(i) > b.Text(j);
+  if (a.type.is_decimal()) return a.DecimalAt(i).unscaled > b.DecimalAt(j).unscaled;
+  return a.type.kind == TypeKind::kDouble ? a.Double(i) > b.Double(j) : a.Int(i) > b.Int(j);
+}
+
+}  // namespace
+
+TableWriter::TableWriter(const SchemaPtr& schema, uint32_t chunk_rows_log2)
+    : table_(schema, chunk_rows_log2), changes_(*schema) {
+  if (table_.write_times() == nullptr) return;
+  for (const ColumnIndex column : schema->key) renewed_.emplace_back(schema->columns[column].type);
+}
+
+size_t TableWriter::open_bytes() const {
+  size_t bytes = changes_.size() > 0 ? changes_.bytes() : 0;
+  for (const Column& column : renewed_) bytes += column.bytes();
+  return bytes;
+}
+
+void TableWriter::ClearOpen() {
+  changes_.Clear();
+  for (Column& column : renewed_) column = Column(column.type());
+}
+
+void TableWriter::Widen(const SchemaPtr& schema) {
+  table_.Widen(schema);
+  changes_.Widen(*schema);
+}
+
+// Only a write that gives a value for the column claims an age, and only a row that has one can
+// refute it. A write that requires a `_version` has asked to hear of a conflict, so that comes
+// first.
+bool TableWriter::IsNoNewer(const RowWrite& write, Slot slot) const {
+  const ColumnIndex column = *table_.schema().version_by;
+  const RowRef row = table_.At(slot);
+  const ColumnView held = row.columns[column].view();
+  const bool conflicts =
+      write.required_version != kAnyVersion && write.required_version != row.version();
+  if (!write.sets_values() || !write.source->Has(column) || held.IsNull(row.row) || conflicts) {
+    return false;
+  }
+  const ColumnView& given = (*write.source)[column];
+  return given.IsNull(write.row) || !IsGreater(given, write.row, held, row.row);
+}
 
 std::string TableWriter::KeyOf(const RowWrite& write) const {
   return DescribeKey(table_.schema(), write.source->Select(table_.schema().key), write.row);
@@ -30,9 +80,7 @@ absl::Status TableWriter::CheckInFull(const RowWrite& write, Slot slot) const {
     return Aborted("the row with {} has version {}, not {}", KeyOf(write),
                    Raw(table_.At(slot).version()), Raw(required));
   }
-  const bool sets_values =
-      write.kind != OperationKind::kRemove && write.kind != OperationKind::kCheck;
-  return sets_values ? CheckValues(write, slot) : absl::OkStatus();
+  return write.sets_values() ? CheckValues(write, slot) : absl::OkStatus();
 }
 
 absl::Status TableWriter::CheckValues(const RowWrite& write, Slot slot) const {
@@ -64,17 +112,15 @@ void TableWriter::Record(ChangeKind kind, RowRef row) {
   changes_.AppendAfter(kind, row.columns, row.row);
 }
 
-void TableWriter::Apply(const RowWrite& write, Slot slot, Sequence version) {
+void TableWriter::Apply(const RowWrite& write, Slot slot, Stamp stamp) {
   const RowSource& source = *write.source;
-  if (write.kind == OperationKind::kCheck) return;
   if (write.kind == OperationKind::kRemove) {
-    if (slot == kNoSlot) return;
     Record(ChangeKind::kRemove, table_.At(slot));
     table_.Remove(slot);
     return;
   }
   if (slot == kNoSlot) {
-    Record(ChangeKind::kAdd, table_.At(table_.Add(source, write.row, version)));
+    Record(ChangeKind::kAdd, table_.At(table_.Add(source, write.row, stamp)));
     return;
   }
   const RowRef before = table_.At(slot);
@@ -84,28 +130,57 @@ void TableWriter::Apply(const RowWrite& write, Slot slot, Sequence version) {
     differing_.push_back(column);
     changes_.Touch(column);
   }
+  if (!renewed_.empty()) Renew(slot, stamp.time, !differing_.empty());
   if (differing_.empty()) return;
   changes_.Touch(kVersionColumn);
   changes_.AppendBefore(before.columns, before.row);
-  table_.Set(slot, source, write.row, differing_, version);
+  table_.Set(slot, source, write.row, differing_, stamp.version);
   const RowRef after = table_.At(slot);
   changes_.AppendAfter(ChangeKind::kUpdate, after.columns, after.row);
 }
 
-void TableWriter::ApplyUnrecorded(const RowWrite& write, Slot slot, Sequence version) {
+void TableWriter::ApplyUnrecorded(const RowWrite& write, Slot slot, Stamp stamp) {
   const RowSource& source = *write.source;
-  if (write.kind == OperationKind::kCheck) return;
   if (write.kind == OperationKind::kRemove) {
-    if (slot != kNoSlot) table_.Remove(slot);
+    table_.Remove(slot);
   } else if (slot == kNoSlot) {
-    table_.Add(source, write.row, version);
+    table_.Add(source, write.row, stamp);
   } else {
     table_.Set(slot, source, write.row, source.values(), table_.At(slot).version());
   }
 }
 
-absl::Status TableWriter::Replay(const Changes& changes) {
+void TableWriter::Renew(Slot slot, Time time, bool changed) {
+  if (table_.write_times() == nullptr) return;
+  table_.write_times()->Set(slot, time);
+  if (changed) return;
+  const RowRef held = table_.At(slot);
+  for (size_t i = 0; i < renewed_.size(); ++i) {
+    renewed_[i].Append(held.columns[table_.schema().key[i]].view(), held.row);
+  }
+}
+
+Time TableWriter::NextExpiry() const {
+  if (table_.write_times() == nullptr || table_.size() == 0) return Time::max();
+  const Duration ttl = table_.schema().ttl;
+  return std::min(table_.write_times()->front_time(), Time::max() - ttl) + ttl;
+}
+
+bool TableWriter::ExpireNext(Time now) {
+  WriteTimes& times = *table_.write_times();
+  const Slot slot = times.front();
+  if (now - times[slot] < table_.schema().ttl) {
+    times.Requeue(slot);
+    return false;
+  }
+  Record(ChangeKind::kExpire, table_.At(slot));
+  table_.Remove(slot);
+  return true;
+}
+
+absl::Status TableWriter::Replay(const Changes& changes, Time time) {
   constexpr uint32_t kLookAhead = 16;
+  LG_RETURN_IF_ERROR(changes.CheckAgainst(table_.schema()));
   const RowSource source(table_.schema(), changes.after);
   differing_.clear();
   for (const ColumnIndex column : source.values()) {
@@ -113,8 +188,9 @@ absl::Status TableWriter::Replay(const Changes& changes) {
   }
   for (uint32_t row = 0; row < source.size(); ++row) {
     if (row + kLookAhead < source.size()) table_.PrefetchIndex(source.hash(row + kLookAhead));
-    if (row + (kLookAhead / 2) < source.size())
+    if (row + (kLookAhead / 2) < source.size()) {
       table_.PrefetchRow(source.hash(row + (kLookAhead / 2)));
+    }
     const Slot slot = table_.Find(source, row);
     const ChangeKind kind = changes.kinds[row];
     if ((slot == kNoSlot) != (kind == ChangeKind::kAdd)) {
@@ -122,9 +198,29 @@ absl::Status TableWriter::Replay(const Changes& changes) {
                       KeyOf({.source = &source, .row = row}));
     }
     const Sequence version{source[kVersionColumn].words[row]};
-    if (kind == ChangeKind::kAdd) table_.Add(source, row, version);
-    if (kind == ChangeKind::kUpdate) table_.Set(slot, source, row, differing_, version);
-    if (kind == ChangeKind::kRemove) table_.Remove(slot);
+    if (kind == ChangeKind::kAdd) {
+      table_.Add(source, row, {version, time});
+    } else if (kind == ChangeKind::kUpdate) {
+      table_.Set(slot, source, row, differing_, version);
+      Renew(slot, time, /*changed=*/true);
+    } else {
+      table_.Remove(slot);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TableWriter::Replay(const Renewals& renewals, Time time) {
+  const Schema& schema = table_.schema();
+  if (renewed_.empty() ||
+      !std::ranges::equal(renewals.keys, renewed_, {}, &ColumnView::type, &Column::type)) {
+    return DataLoss("stored renewals do not fit table \"{}\"", schema.name);
+  }
+  const RowSource keys(schema, schema.key, renewals.keys);
+  for (uint32_t row = 0; row < keys.size(); ++row) {
+    // A later write in the same record may have removed it.
+    const Slot slot = table_.Find(keys, row);
+    if (slot != kNoSlot) table_.write_times()->Set(slot, time);
   }
   return absl::OkStatus();
 }

@@ -16,19 +16,37 @@ struct RowWrite {
   const RowSource* source = nullptr;
   uint32_t row = 0;
   Sequence required_version = kAnyVersion;
+
+  bool sets_values() const {
+    return kind != OperationKind::kRemove && kind != OperationKind::kCheck;
+  }
+  // Whether it counts as a row written or removed.
+  bool Affects(Slot slot) const {
+    return sets_values() || (kind == OperationKind::kRemove && slot != kNoSlot);
+  }
 };
 
 // A table with the changes made to it since its partition last sealed a record. Only real
 // differences are changes. `slot` is always what the table's Find gave for the write.
 class TableWriter {
  public:
-  TableWriter(const SchemaPtr& schema, uint32_t chunk_rows_log2)
-      : table_(schema, chunk_rows_log2), changes_(*schema) {}
+  TableWriter(const SchemaPtr& schema, uint32_t chunk_rows_log2);
 
   Table& table() { return table_; }
   const Table& table() const { return table_; }
   ChangeBuffer& changes() { return changes_; }
+  // The key columns of the rows that were renewed and not changed; no columns without a TTL.
+  std::span<const Column> renewed() const { return renewed_; }
+  // Of the changes and renewals.
+  size_t open_bytes() const;
+  void ClearOpen();
 
+  void Widen(const SchemaPtr& schema);
+
+  // Whether VERSION BY skips the write, which is then neither checked nor applied.
+  bool IsStale(const RowWrite& write, Slot slot) const {
+    return table_.schema().version_by && slot != kNoSlot && IsNoNewer(write, slot);
+  }
   // Why the write must be refused, if it must.
   absl::Status Check(const RowWrite& write, Slot slot) const {
     const bool plain =
@@ -41,14 +59,26 @@ class TableWriter {
     return CheckInFull(write, slot);
   }
 
-  // Applies a write that passed Check and records the change, if there is one.
-  void Apply(const RowWrite& write, Slot slot, Sequence version);
-  // The same, but records nothing and leaves an existing row's version alone.
-  void ApplyUnrecorded(const RowWrite& write, Slot slot, Sequence version);
-  // Makes the table agree with a record's changes, which must fit the schema.
-  absl::Status Replay(const Changes& changes);
+  // Applies a write that passed Check and Affects its row, and records the change, if there is one.
+  void Apply(const RowWrite& write, Slot slot, Stamp stamp);
+  // The same, but records nothing and leaves an existing row's stamp alone.
+  void ApplyUnrecorded(const RowWrite& write, Slot slot, Stamp stamp);
+  // Restarts the TTL, if there is one, of a row that was written. A record implies that for the
+  // rows that it changes, and lists the others.
+  void Renew(Slot slot, Time time, bool changed);
+
+  // No row expires before this.
+  Time NextExpiry() const;
+  // Looks at the row that may expire next, which NextExpiry must say is due at `now`. Returns
+  // whether it has expired, and is gone.
+  bool ExpireNext(Time now);
+
+  // Each makes the table agree with its part of a record that has this time.
+  absl::Status Replay(const Changes& changes, Time time);
+  absl::Status Replay(const Renewals& renewals, Time time);
 
  private:
+  bool IsNoNewer(const RowWrite& write, Slot slot) const;
   absl::Status CheckInFull(const RowWrite& write, Slot slot) const;
   absl::Status CheckValues(const RowWrite& write, Slot slot) const;
   std::string KeyOf(const RowWrite& write) const;
@@ -56,6 +86,7 @@ class TableWriter {
 
   Table table_;
   ChangeBuffer changes_;
+  std::vector<Column> renewed_;
   std::vector<ColumnIndex> differing_;
 };
 

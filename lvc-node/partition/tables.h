@@ -3,29 +3,28 @@
 #include <absl/container/btree_map.h>
 
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "common/api/cluster_map.h"
 #include "lvc-node/partition/table_writer.h"
 
 namespace livegrid::node {
 
-// A partition's share of the tables in the catalogue. Each is made when first needed.
+// A partition's share of the tables in the catalogue. Each is made when first needed, and a write
+// costs nothing for the tables that it does not use.
 class Tables {
  public:
   Tables(ClusterMapPtr map, uint32_t chunk_rows_log2)
       : map_(std::move(map)), chunk_rows_log2_(chunk_rows_log2) {}
 
-  // Frees the tables that have been dropped.
-  void SetMap(ClusterMapPtr map) {
-    map_ = std::move(map);
-    absl::erase_if(tables_, [&](const auto& entry) { return !map_->catalogue.Find(entry.first); });
-    last_ = nullptr;
-  }
+  // Frees the tables that have been dropped, and widens those that have gained columns.
+  void SetMap(ClusterMapPtr map);
 
   // Null if the table has been dropped.
   TableWriter* Find(TableId id) {
     if (last_ == nullptr || last_id_ != id) {
-      last_ = FindOrMake(id);
+      last_ = Open(id);
       last_id_ = id;
     }
     return last_;
@@ -34,20 +33,29 @@ class Tables {
   // In order of id.
   template <typename Visit>
   void ForEach(Visit visit) const {
-    for (const auto& [id, table] : tables_) visit(*table);
+    for (const auto& [id, entry] : tables_) visit(*entry.writer);
   }
+  // Those with a TTL.
+  std::span<TableWriter* const> expiring() const { return expiring_; }
+
+  // Those that have been found since ClearOpen: no others have changes or renewals.
+  std::span<TableWriter* const> open() const { return open_; }
+  size_t open_bytes() const;
+  void ClearOpen();
 
  private:
-  TableWriter* FindOrMake(TableId id) {
-    if (const auto found = tables_.find(id); found != tables_.end()) return found->second.get();
-    const SchemaPtr schema = map_->catalogue.Find(id);
-    if (!schema) return nullptr;
-    return (tables_[id] = std::make_unique<TableWriter>(schema, chunk_rows_log2_)).get();
-  }
+  struct Entry {
+    std::unique_ptr<TableWriter> writer;
+    bool open = false;
+  };
+
+  TableWriter* Open(TableId id);
 
   ClusterMapPtr map_;
   uint32_t chunk_rows_log2_;
-  absl::btree_map<TableId, std::unique_ptr<TableWriter>> tables_;
+  absl::btree_map<TableId, Entry> tables_;
+  std::vector<TableWriter*> expiring_;
+  std::vector<TableWriter*> open_;
   TableId last_id_{};
   TableWriter* last_ = nullptr;
 };

@@ -2,15 +2,21 @@
 
 #include <algorithm>
 
+#include "common/base/limits.h"
+
 namespace livegrid::node {
 
 absl::Status Transaction::Write(TableWriter& table, const RowWrite& write) {
   const Slot slot = table.table().Find(*write.source, write.row);
+  if (table.IsStale(write, slot)) return absl::OkStatus();
   LG_RETURN_IF_ERROR(table.Check(write, slot));
-  if (write.kind == OperationKind::kCheck) return absl::OkStatus();
+  if (!write.Affects(slot)) return absl::OkStatus();
   Remember(table, write, slot);
-  table.ApplyUnrecorded(write, slot, version_);
-  return absl::OkStatus();
+  table.ApplyUnrecorded(write, slot, stamp_);
+  ++rows_;
+  if (bytes_ <= limits::kStatementBytes) return absl::OkStatus();
+  return LimitExceeded("the transaction changes more than the limit of {} MiB of rows",
+                       limits::kStatementBytes / limits::kMiB);
 }
 
 void Transaction::Remember(TableWriter& table, const RowWrite& write, Slot slot) {
@@ -24,11 +30,15 @@ void Transaction::Remember(TableWriter& table, const RowWrite& write, Slot slot)
   if (!originals->keys.insert(std::move(key)).second) return;
 
   originals->existed.push_back(slot != kNoSlot);
+  if (const WriteTimes* times = table.table().write_times()) {
+    originals->written.push_back(slot != kNoSlot ? (*times)[slot] : Time());
+  }
   for (size_t column = 0; column < schema.columns.size(); ++column) {
     Column& out = originals->rows[column];
     if (slot != kNoSlot) {
       const RowRef held = table.table().At(slot);
       out.Append(held.columns[column].view(), held.row);
+      bytes_ += out.view().CellBytes(out.size() - 1);
     } else if (schema.IsKey(static_cast<ColumnIndex>(column))) {
       out.Append((*write.source)[column], write.row);
     } else {
@@ -69,7 +79,9 @@ void Transaction::CommitUpdate(Originals& originals, const RowSource& source, ui
     changed = true;
   }
   // A row that was removed and added again as it was gets its old version back.
-  table.Set(slot, source, row, {}, changed ? version_ : RowRef{originals.rows, row}.version());
+  table.Set(slot, source, row, {},
+            changed ? stamp_.version : RowRef{originals.rows, row}.version());
+  originals.writer->Renew(slot, stamp_.time, changed);
   if (!changed) return;
   changes.Touch(kVersionColumn);
   changes.AppendBefore(originals.rows, row);
@@ -84,12 +96,15 @@ void Transaction::RollBack() {
     for (uint32_t row = 0; row < source.size(); ++row) {
       const Slot slot = table.Find(source, row);
       const Sequence version = RowRef{originals.rows, row}.version();
+      WriteTimes* times = table.write_times();
+      const Time written = times != nullptr ? originals.written[row] : Time();
       if (!originals.existed[row]) {
         if (slot != kNoSlot) table.Remove(slot);
       } else if (slot == kNoSlot) {
-        table.Add(source, row, version);
+        table.Add(source, row, {version, written});
       } else {
         table.Set(slot, source, row, source.values(), version);
+        if (times != nullptr) times->Set(slot, written);
       }
     }
   }

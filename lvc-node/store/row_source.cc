@@ -11,6 +11,7 @@ RowSource::RowSource(const Schema& schema, std::span<const ColumnIndex> columns,
 
 RowSource::RowSource(const Schema& schema, std::span<const ColumnView> values)
     : columns_(values.begin(), values.end()) {
+  columns_.resize(schema.columns.size());
   Finish(schema);
 }
 

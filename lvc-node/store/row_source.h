@@ -16,7 +16,7 @@ class RowSource {
   // `values` are those of the table's `columns`.
   RowSource(const Schema& schema, std::span<const ColumnIndex> columns,
             std::span<const ColumnView> values);
-  // Whole rows.
+  // Whole rows, as wide as the table was when they were stored.
   RowSource(const Schema& schema, std::span<const ColumnView> values);
 
   uint32_t size() const { return static_cast<uint32_t>(hashes_.size()); }

@@ -7,14 +7,29 @@
 namespace livegrid::node {
 
 Table::Table(SchemaPtr schema, uint32_t chunk_rows_log2)
-    : schema_(std::move(schema)), shift_(chunk_rows_log2) {}
+    : schema_(std::move(schema)), shift_(chunk_rows_log2) {
+  if (schema_->ttl > Duration::zero()) write_times_ = std::make_unique<WriteTimes>();
+}
 
 size_t Table::bytes() const {
-  size_t total = index_.bytes();
+  size_t total = index_.bytes() + (write_times_ ? write_times_->bytes() : 0);
   for (const ChunkHandle& chunk : chunks_) {
     for (const Column& column : *chunk.rows) total += column.bytes();
   }
   return total;
+}
+
+void Table::Widen(SchemaPtr schema) {
+  for (size_t column = schema_->columns.size(); column < schema->columns.size(); ++column) {
+    Column nulls(schema->columns[column].type);
+    // From the back, because only the last chunk may be short.
+    for (size_t place = chunks_.size(); place-- > 0;) {
+      Chunk& chunk = Writable(static_cast<Slot>(place << shift_));
+      while (nulls.size() < chunk.front().size()) nulls.AppendNull();
+      chunk.push_back(nulls);
+    }
+  }
+  schema_ = std::move(schema);
 }
 
 Slot Table::Find(const RowSource& source, size_t row) const {
@@ -33,14 +48,15 @@ void Table::PrefetchRow(uint64_t hash) const {
   for (const Column& column : held.columns) {
     __builtin_prefetch(column.view().words + (size_t{held.row} * column.type().width()));
   }
+  if (write_times_) write_times_->Prefetch(slot);
 }
 
-Slot Table::Add(const RowSource& source, size_t row, Sequence version) {
+Slot Table::Add(const RowSource& source, size_t row, Stamp stamp) {
   const Slot slot = size_++;
   Require(slot != kNoSlot, "a partition of a table outgrew its 32-bit slots");
   if (RowOf(slot) == 0) chunks_.push_back({std::make_shared<Chunk>(schema_->EmptyColumns())});
   Chunk& chunk = Writable(slot);
-  chunk[kVersionColumn].AppendInt(static_cast<int64_t>(version));
+  chunk[kVersionColumn].AppendInt(static_cast<int64_t>(stamp.version));
   for (size_t column = kFirstUserColumn; column < chunk.size(); ++column) {
     if (source.Has(column)) {
       chunk[column].Append(source[column], row);
@@ -52,6 +68,7 @@ Slot Table::Add(const RowSource& source, size_t row, Sequence version) {
     for (Column& column : chunk) column.ShrinkToFit();
   }
   index_.Insert(source.hash(row), slot);
+  if (write_times_) write_times_->Append(stamp.time);
   return slot;
 }
 
@@ -78,6 +95,7 @@ void Table::Remove(Slot slot) {
     }
   }
   if (RowOf(last) == 0) chunks_.pop_back();
+  if (write_times_) write_times_->SwapRemove(slot);
 }
 
 TableSnapshot Table::Snapshot() {

@@ -10,6 +10,7 @@
 #include "common/data/schema.h"
 #include "lvc-node/store/key_index.h"
 #include "lvc-node/store/row_source.h"
+#include "lvc-node/store/write_times.h"
 
 namespace livegrid::node {
 
@@ -27,6 +28,12 @@ struct RowRef {
   Sequence version() const { return Sequence{columns[kVersionColumn].view().words[row]}; }
 };
 
+// What a write leaves on a row besides its values.
+struct Stamp {
+  Sequence version{};
+  Time time;
+};
+
 // One partition's rows of one table, in copy-on-write chunks. Slots are dense: a removal moves the
 // last row into the hole, so scans meet no gaps and memory follows the number of rows.
 class Table {
@@ -36,6 +43,11 @@ class Table {
   const Schema& schema() const { return *schema_; }
   uint32_t size() const { return size_; }
   size_t bytes() const;
+  // Null unless the table has a TTL.
+  WriteTimes* write_times() const { return write_times_.get(); }
+
+  // Takes on the columns that `schema` has gained, NULL in every row. Snapshots stay as they are.
+  void Widen(SchemaPtr schema);
 
   // The slot that has the key of the source's row, or kNoSlot. Valid until the next Remove.
   Slot Find(const RowSource& source, size_t row) const;
@@ -46,8 +58,8 @@ class Table {
   void PrefetchRow(uint64_t hash) const;
 
   // The key must be new. Absent columns are NULL.
-  Slot Add(const RowSource& source, size_t row, Sequence version);
-  // Copies `columns`, which are not part of the key, from the source's row.
+  Slot Add(const RowSource& source, size_t row, Stamp stamp);
+  // Copies `columns`, which are not part of the key, from the source's row. The write time stays.
   void Set(Slot slot, const RowSource& source, size_t row, std::span<const ColumnIndex> columns,
            Sequence version);
   void Remove(Slot slot);
@@ -72,6 +84,7 @@ class Table {
   uint32_t size_ = 0;
   std::vector<ChunkHandle> chunks_;
   KeyIndex index_;
+  std::unique_ptr<WriteTimes> write_times_;
 };
 
 }  // namespace livegrid::node
