@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/bench/bench_command.h"
 #include "cli/commands/commands.h"
 #include "cli/demo/demo_command.h"
 #include "cli/flags/command_line.h"
@@ -22,6 +23,7 @@ Commands AllCommands() {
   commands.push_back(MakeSubscribeCommand());
   commands.push_back(MakeLoadCommand());
   commands.push_back(MakeStatusCommand());
+  commands.push_back(MakeBenchCommand());
   commands.push_back(MakeDemoCommand());
   return commands;
 }

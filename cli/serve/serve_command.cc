@@ -5,6 +5,7 @@
 
 #include <atomic>
 
+#include "cli/process/allocations.h"
 #include "cli/process/exit.h"
 #include "cli/process/log.h"
 #include "cli/process/signals.h"
@@ -82,11 +83,12 @@ class ServeCommand final : public Command {
     Counters counters;
     std::atomic<bool> serving = false;
     absl::Status failure;  // Written by the journal's thread, and read once that has been joined.
-    LG_ASSIGN_OR_RETURN(const auto monitor,
-                        HttpServer::Start(http, MonitoringRoutes(counters, [&] {
-                                            return serving ? absl::OkStatus()
-                                                           : Unavailable("starting or stopping");
-                                          })));
+    const auto ready = [&] {
+      return serving ? absl::OkStatus() : Unavailable("starting or stopping");
+    };
+    LG_ASSIGN_OR_RETURN(
+        const auto monitor,
+        HttpServer::Start(http, MonitoringRoutes(counters, ready, AllocationCount)));
     LogInfo("monitoring on http://{}", monitor->address().ToString());
 
     StandaloneGrid grid(settings_, listen, counters, [&](const absl::Status& cause) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 #include "common/base/counters.h"
@@ -10,7 +11,8 @@ namespace livegrid {
 
 // Serves GET and HEAD of /healthz, /readyz (503 and the cause, while `ready` gives an error) and
 // /metrics (Prometheus text). `ready` runs on the server's thread; `counters` must outlive the
-// server.
-HttpHandler MonitoringRoutes(const Counters& counters, std::function<absl::Status()> ready);
+// server. `allocations`, if given, counts the process's.
+HttpHandler MonitoringRoutes(const Counters& counters, std::function<absl::Status()> ready,
+                             uint64_t (*allocations)() = nullptr);
 
 }  // namespace livegrid

@@ -1,0 +1,88 @@
+#include "cli/bench/bench_command.h"
+
+#include "cli/bench/runs.h"
+#include "cli/process/exit.h"
+#include "cli/process/output.h"
+
+namespace livegrid::cli {
+namespace {
+
+class BenchCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"bench", "Measure a server of its own end to end, and check every result",
+            "  livegrid bench orders\n"
+            "  livegrid bench orders --rate 100000\n"
+            "  livegrid bench leaderboard --format jsonl\n"};
+  }
+
+  void Declare(FlagSet& flags) override {
+    flags.Positional("WORKLOAD", workload_, "orders, leaderboard or memory").required = true;
+    flags.Integer("rows", rows_, 10, 1'000'000'000,
+                  "rows in the table (default: 100000; for memory, 2000000)");
+    flags.Integer("queries", queries_, 0, 900'000,
+                  "subscriptions (default: 10000); for leaderboard, windows (default: 1000)");
+    flags.Integer("seconds", seconds_, 1, 400, "how long to send changes");
+    flags.Integer("rate", rate_, 1, 10'000'000,
+                  "send this many changes a second and time them (default: flat out)");
+    flags.Bool("sync", sync_, "acknowledge a write only once it is on the disk");
+    flags.String("scratch-dir", scratch_dir_, "DIR",
+                 "where the server's data goes until the run ends; use a real disk");
+    flags.Enum("format", format_,
+               {{"table", Format::kTable}, {"csv", Format::kCsv}, {"jsonl", Format::kJsonl}},
+               "default: table on a terminal, otherwise jsonl");
+  }
+
+  int Run() override {
+    if (workload_ != "orders" && workload_ != "leaderboard" && workload_ != "memory") {
+      return FailUsage(help().name,
+                       fmt::format("there is no workload \"{}\"; try orders, leaderboard or memory",
+                                   Excerpt(workload_)));
+    }
+    return Finish(Measure());
+  }
+
+ private:
+  absl::Status Measure() const {
+    LG_ASSIGN_OR_RETURN(const auto testbed, bench::Testbed::Start(scratch_dir_, sync_));
+    bench::Report report;
+    report.Add("workload", workload_);
+    LG_RETURN_IF_ERROR(RunWorkload(*testbed, report));
+    report.Add("row", "6 columns of 8 bytes");
+    report.Add("sync", sync_);
+    report.Add("replicas", int64_t{1});
+    report.AddMachine();
+
+    Output output;
+    const Format usual = output.is_terminal() ? Format::kTable : Format::kJsonl;
+    output.buffer() = report.Text(format_.value_or(usual));
+    return output.Flush();
+  }
+
+  absl::Status RunWorkload(bench::Testbed& testbed, bench::Report& report) const {
+    const auto given = [](int64_t flag, size_t usual) {
+      return flag < 0 ? usual : static_cast<size_t>(flag);
+    };
+    if (workload_ == "memory") return bench::RunMemory(testbed, given(rows_, 2'000'000), report);
+    const std::vector<bench::Query> queries =
+        workload_ == "orders" ? bench::OrderQueries(given(queries_, 10'000))
+                              : bench::LeaderboardQueries(given(queries_, 1000));
+    return bench::RunChanges(
+        testbed, queries, {given(rows_, 100'000), std::chrono::seconds(seconds_), rate_}, report);
+  }
+
+  std::string workload_;
+  int64_t rows_ = -1;
+  int64_t queries_ = -1;
+  int64_t seconds_ = 10;
+  uint64_t rate_ = 0;
+  bool sync_ = true;
+  std::string scratch_dir_ = ".";
+  std::optional<Format> format_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeBenchCommand() { return std::make_unique<BenchCommand>(); }
+
+}  // namespace livegrid::cli

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <random>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/data/schema.h"
+#include "common/data/write_batch.h"
+
+namespace livegrid::cli::bench {
+
+// The benchmarks' table as the generator knows it. It makes the writes, and afterwards says what
+// the grid must hold.
+class OrderTable {
+ public:
+  static constexpr std::string_view kCreate =
+      "create table orders (id int64 primary key, symbol string, owner string, side string, "
+      "price double, volume int64)";
+  static constexpr uint32_t kSymbols = 1000;
+  static constexpr uint32_t kOwners = 100;
+  static constexpr uint32_t kMaxVolume = 10'000;
+
+  // Its place in rows() is its id.
+  struct Row {
+    uint32_t cents = 0;
+    uint16_t volume = 0;
+    uint16_t symbol = 0;
+    uint8_t owner = 0;
+    bool buys = false;
+
+    double price() const { return cents / 100.0; }
+  };
+  struct Change {
+    uint32_t id = 0;
+    uint32_t cents = 0;
+  };
+
+  static std::string SymbolName(uint32_t symbol);
+  static std::string OwnerName(uint32_t owner);
+  // As `select *` gives it.
+  static std::vector<Value> Values(uint32_t id, const Row& row);
+
+  explicit OrderTable(const Schema& schema);
+
+  std::span<const Row> rows() const { return rows_; }
+
+  // A batch of `count` new rows.
+  Buffer Add(size_t count);
+  // A batch of `count` transactions, each setting the price and volume of a random row. They are
+  // appended to `log`, if there is one.
+  Buffer Move(size_t count, std::vector<Change>* log);
+
+ private:
+  std::vector<Row> rows_;
+  std::mt19937_64 random_{1};
+  WriteBatchBuilder batch_;
+  uint16_t whole_rows_;
+  uint16_t moves_;
+};
+
+}  // namespace livegrid::cli::bench

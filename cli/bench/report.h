@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/output/format.h"
+#include "common/data/value.h"
+
+namespace livegrid::cli::bench {
+
+// A run's conditions and results, as one row.
+class Report {
+ public:
+  void Add(std::string name, Value value);
+  // Rounded to `digits` after the point.
+  void Add(std::string name, double value, int digits);
+  // The cores and the CPU model.
+  void AddMachine();
+
+  // As a table, it has a line for each figure.
+  std::string Text(Format format) const;
+
+ private:
+  std::vector<Value> names_;
+  std::vector<Value> values_;
+};
+
+}  // namespace livegrid::cli::bench

@@ -1,0 +1,59 @@
+#include "cli/bench/server_usage.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <charconv>
+#include <string_view>
+
+#include "cli/process/descriptor.h"
+#include "cli/process/system_error.h"
+#include "common/wire/direct/address.h"
+
+namespace livegrid::cli::bench {
+namespace {
+
+absl::StatusOr<std::string> FetchMetrics(const Address& address) {
+  constexpr std::string_view kRequest = "GET /metrics HTTP/1.0\r\n\r\n";
+  sockaddr_in peer{.sin_family = AF_INET, .sin_port = htons(address.port)};
+  const Descriptor stream(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (inet_pton(AF_INET, address.host.c_str(), &peer.sin_addr) != 1 ||
+      connect(stream.get(), reinterpret_cast<const sockaddr*>(&peer), sizeof peer) != 0 ||
+      write(stream.get(), kRequest.data(), kRequest.size()) != std::ssize(kRequest)) {
+    return SystemError("cannot ask the server for its metrics");
+  }
+  std::string text;
+  std::array<char, 4096> piece{};
+  for (ssize_t size = 0; (size = read(stream.get(), piece.data(), piece.size())) != 0;) {
+    if (size < 0) return SystemError("cannot read the server's metrics");
+    text.append(piece.data(), static_cast<size_t>(size));
+  }
+  return text;
+}
+
+// Zero if there is no such metric.
+double Metric(std::string_view text, std::string_view name) {
+  double value = 0;
+  if (const size_t line = text.find(fmt::format("\n{} ", name)); line != std::string_view::npos) {
+    text.remove_prefix(line + name.size() + 2);
+    std::from_chars(text.data(), text.data() + text.size(), value);
+  }
+  return value;
+}
+
+}  // namespace
+
+absl::StatusOr<ServerUsage> ReadServerUsage(const std::string& http_address) {
+  LG_ASSIGN_OR_RETURN(const Address address, Address::Parse(http_address));
+  LG_ASSIGN_OR_RETURN(const std::string text, FetchMetrics(address));
+  const ServerUsage usage{.cpu_seconds = Metric(text, "process_cpu_seconds_total"),
+                          .allocations = Metric(text, "process_allocations_total"),
+                          .resident_bytes = Metric(text, "process_resident_memory_bytes"),
+                          .candidates = Metric(text, "livegrid_candidates_total"),
+                          .syncs = Metric(text, "livegrid_journal_syncs_total")};
+  if (usage.resident_bytes == 0) return DataLoss("these are not metrics: {}", Excerpt(text));
+  return usage;
+}
+
+}  // namespace livegrid::cli::bench

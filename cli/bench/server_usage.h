@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/base/status.h"
+
+namespace livegrid::cli::bench {
+
+// What a server has used since it started.
+struct ServerUsage {
+  double cpu_seconds = 0;
+  double allocations = 0;  // Zero in a build that does not count them.
+  double resident_bytes = 0;
+  double candidates = 0;
+  double syncs = 0;
+};
+
+// Reads /metrics at an IPv4 HOST:PORT.
+absl::StatusOr<ServerUsage> ReadServerUsage(const std::string& http_address);
+
+}  // namespace livegrid::cli::bench
