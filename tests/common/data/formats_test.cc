@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/base/utf8.h"
+#include "common/data/change_buffer.h"
 #include "common/data/change_record.h"
 #include "common/data/column_block.h"
 #include "common/data/deltas.h"
@@ -61,6 +62,8 @@ Schema SampleSchema() {
   for (const Column& column : SampleColumns()) {
     schema.columns.push_back({TypeName(column.type()), column.type(), schema.columns.size() == 1});
   }
+  schema.version_by = 2;
+  schema.ttl = std::chrono::minutes(5);
   return schema;
 }
 
@@ -218,13 +221,14 @@ TEST(ChangeRecord, KeepsBothImagesAndRefusesDamage) {
   const std::vector<Column> after = SampleColumns();
   const Values old_values = {1.5, 7.0, Null()};
   const Column old = ColumnOf(old_values);
-  const std::array kinds = {ChangeKind::kAdd, ChangeKind::kUpdate, ChangeKind::kRemove};
+  const std::array kinds = {ChangeKind::kAdd, ChangeKind::kUpdate, ChangeKind::kExpire};
   Changes changes{TableId{9}, kinds, ViewsOf(after), ViewsOf(after)};
   changes.before[2] = old.view();
   const Receipt receipt{WriterId{5}, BatchNumber{6}, BatchNumber{4}, {3, {{1, NotFound("gone")}}}};
+  const Renewals renewals{TableId{7}, {old.view()}};
   ByteWriter out;
   ChangeRecord::Write({PartitionId{2}, Epoch{3}, Sequence{10}, Time(Duration(77))}, {&changes, 1},
-                      {&receipt, 1}, out);
+                      {&receipt, 1}, out, {&renewals, 1});
   ChangeRecord::Write({.sequence = Sequence{11}}, {}, {}, out);
 
   std::vector<ChangeRecord> records;
@@ -239,6 +243,9 @@ TEST(ChangeRecord, KeepsBothImagesAndRefusesDamage) {
   const Receipt read = Unwrap(record.ReadReceipts()).at(0);
   EXPECT_TRUE(read.writer == receipt.writer && read.number == receipt.number &&
               read.acknowledged == receipt.acknowledged && read.outcome == receipt.outcome);
+  const Renewals renewed = Unwrap(record.ReadRenewals()).at(0);
+  EXPECT_TRUE(renewed.table == TableId{7} && ValuesOf(renewed.keys.at(0)) == old_values);
+  EXPECT_TRUE(Unwrap(records[1].ReadRenewals()).empty());
 
   int visits = 0;
   const auto check = [&](const Changes& section) {
@@ -256,6 +263,8 @@ TEST(ChangeRecord, KeepsBothImagesAndRefusesDamage) {
   ExpectDamageIsHarmless(record.bytes(), [](const Buffer& bytes) -> absl::Status {
     LG_ASSIGN_OR_RETURN(const ChangeRecord damaged, ChangeRecord::Decode(bytes));
     LG_RETURN_IF_ERROR(damaged.ReadReceipts().status());
+    LG_ASSIGN_OR_RETURN(const std::vector<Renewals> all, damaged.ReadRenewals());
+    for (const Renewals& one : all) ExpectWellFormed(one.keys);
     return damaged.ForEachTable([](TableId /*id*/) { return true; },
                                 [](const Changes& section) {
                                   ExpectWellFormed(section.after);
@@ -263,6 +272,32 @@ TEST(ChangeRecord, KeepsBothImagesAndRefusesDamage) {
                                   return absl::OkStatus();
                                 });
   });
+}
+
+TEST(ChangeBuffer, TakesRecordsFromBeforeAndAfterAColumnWasAdded) {
+  Schema schema{.id = TableId{1}, .name = "t"};
+  schema.columns.push_back({"id", kInt64Type, true});
+  schema.columns.push_back({"added", kInt64Type});
+  const Column ones = ColumnOf({int64_t{1}});
+  const Column twos = ColumnOf({int64_t{2}});
+  const Column text = ColumnOf({std::string("text")});
+  const std::array kinds = {ChangeKind::kUpdate};
+  const auto rows = [&](const ColumnViews& views) { return Changes::Of(schema.id, kinds, views); };
+  const Changes narrow = rows({ones.view(), ones.view()});
+  Changes wide = rows({ones.view(), ones.view(), twos.view(), text.view()});
+  wide.before[2] = ones.view();
+
+  ChangeBuffer buffer(schema);
+  for (const Changes& changes : {narrow, wide, narrow}) {
+    ASSERT_TRUE(IsOk(changes.CheckAgainst(schema)));
+    buffer.AppendAll(changes);
+  }
+  const Changes all = buffer.View();
+  ASSERT_EQ(all.after.size(), 3);
+  EXPECT_TRUE(ValuesOf(all.after[2]) == (Values{Null(), int64_t{2}, Null()}));
+  EXPECT_TRUE(ValuesOf(all.before[2]) == (Values{Null(), int64_t{1}, Null()}));
+  EXPECT_TRUE(absl::IsDataLoss(rows({ones.view()}).CheckAgainst(schema)));
+  EXPECT_TRUE(absl::IsDataLoss(rows({ones.view(), text.view()}).CheckAgainst(schema)));
 }
 
 TEST(Deltas, FindsSparseCellsAndRefusesDamage) {

@@ -144,11 +144,14 @@ TEST_F(CoordinatorTest, OnlyLeasesChangeTheMembers) {
 ClusterMap SampleMap() {
   Schema table{.id = TableId{3}, .name = "t", .key = {1}, .partition_by = {1}};
   table.columns.push_back({"k", DecimalType(12, 2), true});
+  table.columns.push_back({"v", kInt64Type});
+  table.version_by = 2;
+  table.ttl = Duration(0x0102);
   return {.version = MapVersion{7},
           .history = HistoryId{0xabcd},
           .partitions = {{NodeId{5}, Epoch{6}}},
           .catalogue = {.tables = {std::make_shared<const Schema>(table)}, .next_id = TableId{4}},
-          .receipts = {{WriterId{8}, BatchNumber{9}}}};
+          .receipts = {{WriterId{8}, BatchNumber{9}, Time(Duration(3))}}};
 }
 
 TEST(ClusterMapTest, HasTheDocumentedBytes) {
@@ -158,10 +161,11 @@ TEST(ClusterMapTest, HasTheDocumentedBytes) {
       "\7\0\0\0\0\0\0\0\xcd\xab\0\0\0\0\0\0"  // Version and history.
       "\1\0\0\0\5\0\0\0\6\0\0\0"              // One placement.
       "\4\0\0\0\1\0\0\0"                      // The next id, and one table.
-      "\3\0\0\0\1\0\0\0t\2\0"                 // Its id and name, and two columns.
-      "\10\0\0\0_version\2\0\0\1\1\0\0\0k\4\14\2\1"
-      "\1\0\1\0\1\0\1\0"                              // Its key and partition columns.
-      "\1\0\0\0\10\0\0\0\0\0\0\0\11\0\0\0\0\0\0\0"s;  // One receipt.
+      "\3\0\0\0\1\0\0\0t\3\0"                 // Its id and name, and three columns.
+      "\10\0\0\0_version\2\0\0\1\1\0\0\0k\4\14\2\1\1\0\0\0v\2\0\0\0"
+      "\1\0\1\0\1\0\1\0"      // Its key and partition columns.
+      "\2\0\2\1\0\0\0\0\0\0"  // VERSION BY and TTL.
+      "\1\0\0\0\10\0\0\0\0\0\0\0\11\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"s;  // One receipt.
   EXPECT_EQ(SampleMap().Encode().view(), bytes);
   EXPECT_EQ(Unwrap(ClusterMap::Decode(Buffer(bytes))).Encode().view(), bytes);
 }
