@@ -53,6 +53,10 @@ class Node::OpenScan final : public ScanStream {
   absl::Status Begin(ScanRequest request) {
     SchemaPtr schema = node_.map_->catalogue.Find(request.table);
     if (!schema) return NotFound("the table has been dropped");
+    if (request.pushed_down && request.conditions.size() != 1) {
+      return InvalidArgument("a query that is pushed down has one condition, not {}",
+                             request.conditions.size());
+    }
     std::vector<Partition*> partitions;
     for (const PartitionId id : request.partitions) {
       if (partitions.emplace_back(node_.pipeline_.Find(id)) == nullptr) return NotHeld(id);
@@ -60,7 +64,8 @@ class Node::OpenScan final : public ScanStream {
     const NodeContext& context = node_.context_;
     context.counters.Add(Counter::kScans);
     node_.pipeline_.Seal();
-    scan_.emplace(std::move(schema), std::move(request.conditions), partitions, context.tuning);
+    scan_.emplace(std::move(schema), std::move(request.conditions), request.pushed_down.get(),
+                  partitions, context.tuning);
     deadline_ = node_.deadlines_.Add(context.loop.Now() + limits::kSnapshotDeadline, [this] {
       scan_.reset();
       Release(DeadlineExceeded("the snapshot was not read within the limit of {} minutes",

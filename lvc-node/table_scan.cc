@@ -9,6 +9,8 @@ namespace {
 
 // Indexing a condition costs about as much as scanning this many rows.
 constexpr uint64_t kIndexingWork = 256;
+// And so does grouping or sorting a row.
+constexpr uint64_t kReducingWork = 8;
 
 std::optional<std::vector<Column>> NamedKeys(std::span<const ExpressionPtr> conditions,
                                              const Schema& schema) {
@@ -29,7 +31,8 @@ std::optional<std::vector<Column>> NamedKeys(std::span<const ExpressionPtr> cond
 }  // namespace
 
 TableScan::TableScan(SchemaPtr schema, std::vector<ExpressionPtr> conditions,
-                     std::span<Partition* const> partitions, const Tuning& tuning)
+                     const SelectPlan* pushed_down, std::span<Partition* const> partitions,
+                     const Tuning& tuning)
     : schema_(std::move(schema)),
       conditions_(std::move(conditions)),
       tuning_(tuning),
@@ -45,9 +48,35 @@ TableScan::TableScan(SchemaPtr schema, std::vector<ExpressionPtr> conditions,
     cut_.push_back({partition->id(), partition->head()});
   }
   std::ranges::reverse(chunks_);
+  if (pushed_down != nullptr) {
+    reduced_.emplace(*pushed_down, limits::kResultBytes);
+    index_.Add(*conditions_.front());
+  }
 }
 
-ScanPage TableScan::NextPage(Counters& counters) {
+absl::StatusOr<ScanPage> TableScan::NextPage(Counters& counters) {
+  if (reduced_) return NextPartial(counters);
+  return NextRows(counters);
+}
+
+absl::StatusOr<ScanPage> TableScan::NextPartial(Counters& counters) {
+  for (uint64_t work = 0; !chunks_.empty() && work < tuning_.turn_work;) {
+    const ColumnViews chunk = ViewsOf(*chunks_.back());
+    const QueryIndex::Slice slice = MatchSlice(chunk);
+    LG_RETURN_IF_ERROR(reduced_->Add(chunk, found_));
+    work += Advance(slice, counters) + (kReducingWork * found_.size());
+  }
+  ScanPage page;
+  if (chunks_.empty()) {
+    page.partial =
+        reduced_->TakePartial(std::min(tuning_.scan_page_bytes, limits::kResultBatchBytes));
+    page.last = !reduced_->has_partial();
+  }
+  page.cut = cut_;
+  return page;
+}
+
+ScanPage TableScan::NextRows(Counters& counters) {
   ScanPage page;
   std::vector<Column> rows = schema_->EmptyColumns();
   size_t bytes = 0;
@@ -69,15 +98,13 @@ ScanPage TableScan::NextPage(Counters& counters) {
 uint64_t TableScan::ScanSlice(std::vector<Column>& rows, std::vector<Match>& matches, size_t& bytes,
                               Counters& counters) {
   const ColumnViews chunk = ViewsOf(*chunks_.back());
-  const uint32_t size = chunk.front().size;
-  auto [end, candidates] =
-      index_.MatchFrom(Changes::Of(schema_->id, std::span(adds_).first(size), chunk), row_, found_);
+  QueryIndex::Slice slice = MatchSlice(chunk);
 
   std::vector<uint32_t> taken;
   for (const Match& match : found_) {
     if (taken.empty() || taken.back() != match.row) {
       if (bytes >= tuning_.scan_page_bytes) {
-        end = match.row;
+        slice.end = match.row;
         break;
       }
       taken.push_back(match.row);
@@ -89,14 +116,22 @@ uint64_t TableScan::ScanSlice(std::vector<Column>& rows, std::vector<Match>& mat
   for (size_t column = 0; column < rows.size(); ++column) {
     rows[column].AppendRows(chunk[column], taken);
   }
+  return Advance(slice, counters);
+}
 
-  const uint32_t scanned = end - std::exchange(row_, end);
+QueryIndex::Slice TableScan::MatchSlice(const ColumnViews& chunk) {
+  const auto adds = std::span(adds_).first(chunk.front().size);
+  return index_.MatchFrom(Changes::Of(schema_->id, adds, chunk), row_, found_);
+}
+
+uint64_t TableScan::Advance(QueryIndex::Slice slice, Counters& counters) {
+  const uint32_t scanned = slice.end - std::exchange(row_, slice.end);
   counters.Add(Counter::kScannedRows, scanned);
-  if (row_ == size) {
+  if (row_ == chunks_.back()->front().size()) {
     chunks_.pop_back();
     row_ = 0;
   }
-  return scanned + candidates;
+  return scanned + slice.candidates;
 }
 
 }  // namespace livegrid::node

@@ -25,8 +25,10 @@ class OneShotResult {
   absl::Status Add(std::span<const ColumnView> rows, std::span<const Match> matches);
   // About `max_bytes`, and at least one row or group if any is left.
   Buffer TakePartial(size_t max_bytes);
+  // Whether TakePartial would give anything.
+  bool has_partial() const;
 
-  // On the gateway: every partial result, then Finish, then TakeRows until it gives none.
+  // On the gateway: every partial result, then Finish, then TakeRows until it gives no columns.
   absl::Status Merge(const Buffer& partial);
   absl::Status Finish();
   // The window's next rows in order, as ResultShape says: about `max_bytes`, and at least one.

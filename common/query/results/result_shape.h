@@ -17,7 +17,8 @@ struct ResultShape {
   std::vector<Expression> inputs;
   // A result row has the layout's key and then its columns. A field's id is its place in that row.
   ResultLayout layout;
-  // Equal for queries that have the same rows in the same order, whatever their windows and names.
+  // Equal for queries that have the same rows in the same order, whatever their windows and names,
+  // provided that both have a window or neither has.
   std::string fingerprint;
 };
 

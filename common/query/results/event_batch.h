@@ -1,0 +1,41 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <span>
+#include <string_view>
+
+#include "common/data/change_record.h"
+#include "common/data/deltas.h"
+#include "common/query/results/column_batch.h"
+#include "common/query/results/row_format.h"
+
+namespace livegrid::results {
+
+// Takes the fields of some rows, and an event for each row. Both are valid during the call.
+using EventSink = absl::FunctionRef<void(const Changes&, std::span<const EventKind>)>;
+
+// Turns encoded rows back into columns, a bounded batch at a time.
+class EventBatch {
+ public:
+  // `format` must outlive the batch.
+  EventBatch(const RowFormat& format, MemoryMeter& meter);
+
+  // Each sends the batch if it is then full. `before` and `after` differ.
+  void Add(EventKind kind, std::string_view row, EventSink sink);
+  void AddUpdate(std::string_view before, std::string_view after, EventSink sink);
+  // Sends what is left, if anything.
+  void Send(EventSink sink);
+
+ private:
+  void Append(EventKind kind, std::string_view before, std::string_view after, EventSink sink);
+
+  const RowFormat& format_;
+  size_t bytes_ = 0;
+  MeteredVector<EventKind> events_;
+  MeteredVector<ChangeKind> kinds_;
+  ColumnBatch after_;
+  ColumnBatch before_;  // A column is empty until an update changes it.
+};
+
+}  // namespace livegrid::results

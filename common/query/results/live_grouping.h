@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "common/query/index/match.h"
+#include "common/query/results/event_batch.h"
+#include "common/query/results/group_table.h"
+
+namespace livegrid::results {
+
+// From changes to rows, to changes to groups. A change only updates its group's aggregates and
+// marks it; however often that happens, the group's row is computed once, when it is published.
+class LiveGrouping {
+ public:
+  // `format` is for the stage's outputs.
+  LiveGrouping(const GroupingStage& stage, RowFormat format, bool is_result, MemoryMeter& meter);
+
+  absl::Status Apply(const Changes& rows, std::span<const Match> matches);
+  size_t marked() const { return marked_.size(); }
+  // Sends how the marked groups differ from what was last published of them.
+  absl::Status Publish(EventSink sink);
+
+  // These two are about what has been published.
+  void Read(EventSink sink);
+  uint64_t size() const { return shown_; }
+
+ private:
+  static constexpr uint32_t kUnmarked = ~uint32_t{0};
+
+  struct Group {
+    MeteredString published;  // If it is shown.
+    uint64_t rows = 0;
+    uint32_t mark = kUnmarked;  // Its place in `marked_`.
+    bool shown = false;
+  };
+
+  void AddRow(std::span<const ColumnView> inputs, size_t row);
+  bool RemoveRow(std::span<const ColumnView> inputs, size_t row);
+  bool UpdateRow(const Changes& rows, size_t row);
+  bool IsGone(const Group& group) const { return group.rows == 0 && table_.has_keys(); }
+  void Mark(GroupNumber number);
+  void Drop(GroupNumber number);
+  absl::Status PublishBatch(const GroupTable::Outputs& outputs, EventSink sink);
+
+  MeteredVector<GroupNumber> marked_;
+  MeteredVector<Group> groups_;  // By their numbers in the table.
+  GroupTable table_;
+  uint64_t shown_ = 0;
+  bool is_result_;  // Its rows go to clients, so their size is limited.
+  RowFormat format_;
+  EventBatch batch_;
+};
+
+}  // namespace livegrid::results

@@ -1,0 +1,60 @@
+#include "common/query/results/result_shape.h"
+
+#include "common/base/bytes.h"
+#include "common/query/results/stages.h"
+
+namespace livegrid {
+namespace {
+
+ResultLayout LayoutOf(const SelectPlan& plan) {
+  ResultLayout layout{.unselected = plan.unselected, .order = plan.order};
+  FieldId next{};
+  const auto add = [&](std::vector<ResultColumn>& list, const std::string& name, DataType type) {
+    list.push_back({name, type, std::exchange(next, Next(next))});
+  };
+  if (plan.groupings.empty()) {
+    for (const ColumnIndex column : plan.table->key) {
+      add(layout.key, plan.table->columns[column].name, plan.table->columns[column].type);
+    }
+  } else {
+    for (const auto& [name, key] : plan.groupings.back().keys) add(layout.key, name, key.type());
+  }
+  for (const auto& [name, output] : plan.outputs) add(layout.columns, name, output.type());
+  return layout;
+}
+
+void PutExpressions(std::span<const SelectPlan::Output> list, ByteWriter& out) {
+  out.Put(list.size());
+  for (const SelectPlan::Output& item : list) out.PutString(item.expression.Fingerprint());
+}
+
+std::string FingerprintOf(const SelectPlan& plan) {
+  ByteWriter out;
+  out.Put(plan.table->id);
+  out.Put(plan.window.has_value());
+  out.PutString(plan.condition.Fingerprint());
+  out.Put(plan.groupings.size());
+  for (const SelectPlan::Grouping& grouping : plan.groupings) {
+    PutExpressions(grouping.keys, out);
+    out.Put(grouping.aggregates.size());
+    for (const AggregateCall& call : grouping.aggregates) {
+      out.Put(call.function);
+      out.Put(call.distinct);
+      out.PutString(call.argument.Fingerprint());
+    }
+    out.PutString(grouping.having.Fingerprint());
+  }
+  PutExpressions(plan.outputs, out);
+  static_assert(sizeof(SortKey) == 4, "a sort key has no padding");
+  out.PutArray<SortKey>(plan.order);
+  return std::string(out.Finish().view());
+}
+
+}  // namespace
+
+ResultShape::ResultShape(const SelectPlan& plan)
+    : inputs(results::Stages::Of(plan).inputs),
+      layout(LayoutOf(plan)),
+      fingerprint(FingerprintOf(plan)) {}
+
+}  // namespace livegrid
