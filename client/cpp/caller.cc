@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/api/statement_check.h"
+#include "common/api/parameters.h"
 #include "common/query/sql.h"
 
 namespace livegrid::client {

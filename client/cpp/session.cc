@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "common/api/statement_check.h"
+#include "common/api/parameters.h"
 
 namespace livegrid::client {
 

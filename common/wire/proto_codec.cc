@@ -8,88 +8,56 @@
 #include <variant>
 #include <vector>
 
+#include "common/api/parameters.h"
 #include "common/base/utf8.h"
 #include "common/data/column_block.h"
+#include "common/data/value_text.h"
 
 namespace livegrid {
 namespace {
 
 using google::protobuf::RepeatedPtrField;
 
-constexpr size_t kErrorBytes = 16 * limits::kKiB;
-
-void EncodeError(const absl::Status& status, v1::Error& out, size_t limit = kErrorBytes) {
-  out.set_code(static_cast<int32_t>(status.code()));
-  out.set_message(FitText(Message(status), limit));
-}
-
-absl::Status DecodeError(const v1::Error& message) {
-  return MakeStatus(static_cast<absl::StatusCode>(message.code()), message.message());
-}
-
-absl::StatusOr<ColumnSpec> DecodeColumn(const v1::Column& message) {
-  const DataType type{static_cast<TypeKind>(message.type()),
-                      static_cast<uint8_t>(message.precision()),
-                      static_cast<uint8_t>(message.scale())};
-  if (!type.valid()) {
-    return Unimplemented("column \"{}\" has a type that this program does not know",
-                         Excerpt(message.name()));
-  }
-  return ColumnSpec{message.name(), type, message.not_null()};
-}
-
-void EncodeFields(const std::vector<ResultColumn>& columns,
-                  RepeatedPtrField<v1::Layout::Field>& out) {
-  for (const ResultColumn& column : columns) {
-    v1::Layout::Field& field = *out.Add();
-    Encode(ColumnSpec{column.name, column.type}, *field.mutable_column());
-    field.set_id(Raw(column.field));
+void EncodeParameter(const Value& value, v1::Parameter& out) {
+  if (IsNull(value)) return;
+  switch (TypeOf(value).kind) {
+    case TypeKind::kBool:
+      return out.set_bool_(std::get<bool>(value));
+    case TypeKind::kInt64:
+      return out.set_int64(std::get<int64_t>(value));
+    case TypeKind::kDouble:
+      return out.set_double_(std::get<double>(value));
+    case TypeKind::kDecimal:
+      return AppendValueText(value, *out.mutable_decimal());
+    case TypeKind::kString:
+      return out.set_string(std::get<std::string>(value));
+    case TypeKind::kBytes:
+      return out.set_bytes(std::get<Bytes>(value).bytes);
+    case TypeKind::kTimestamp:
+      return AppendValueText(value, *out.mutable_timestamp());
   }
 }
 
-absl::StatusOr<std::vector<ResultColumn>> DecodeFields(
-    const RepeatedPtrField<v1::Layout::Field>& fields) {
-  std::vector<ResultColumn> columns;
-  columns.reserve(fields.size());
-  for (const v1::Layout::Field& field : fields) {
-    LG_ASSIGN_OR_RETURN(ColumnSpec spec, DecodeColumn(field.column()));
-    columns.push_back({std::move(spec.name), spec.type, FieldId{field.id()}});
+absl::StatusOr<Value> DecodeParameter(const v1::Parameter& message) {
+  switch (message.kind_case()) {
+    case v1::Parameter::kBool:
+      return Value(message.bool_());
+    case v1::Parameter::kInt64:
+      return Value(message.int64());
+    case v1::Parameter::kDouble:
+      return Value(message.double_());
+    case v1::Parameter::kDecimal:
+      return ParseDecimalAsWritten(message.decimal());
+    case v1::Parameter::kString:
+      return Value(message.string());
+    case v1::Parameter::kBytes:
+      return Value(Bytes{message.bytes()});
+    case v1::Parameter::kTimestamp:
+      return ParseValue(message.timestamp(), kTimestampType);
+    case v1::Parameter::KIND_NOT_SET:
+      break;
   }
-  return columns;
-}
-
-// The message's kinds are those of Notice, counted from 1.
-static_assert(Raw(Notice::Kind::kBarrier) + 1 == v1::Notice::KIND_BARRIER);
-
-void EncodeNotice(const Notice& notice, v1::Notice& out) {
-  out.set_kind(static_cast<v1::Notice::Kind>(Raw(notice.kind) + 1));
-  out.set_id(Raw(notice.id));
-  if (!notice.reason.ok()) EncodeError(notice.reason, *out.mutable_reason());
-  if (notice.layout != nullptr) {
-    EncodeFields(notice.layout->key, *out.mutable_layout()->mutable_key());
-    EncodeFields(notice.layout->columns, *out.mutable_layout()->mutable_columns());
-  }
-}
-
-// Subscriptions that start together mostly have one layout. Sharing `previous` keeps it in cache.
-absl::StatusOr<Notice> DecodeNotice(const v1::Notice& message,
-                                    std::shared_ptr<const ResultLayout>& previous) {
-  if (message.kind() < v1::Notice::KIND_STARTED || message.kind() > v1::Notice::Kind_MAX) {
-    return Unimplemented("the server sent a notice that this program does not know");
-  }
-  Notice notice{.kind = static_cast<Notice::Kind>(message.kind() - 1),
-                .id = SubscriptionId{message.id()},
-                .reason = DecodeError(message.reason())};
-  if (notice.kind == Notice::Kind::kStarted) {
-    ResultLayout layout;
-    LG_ASSIGN_OR_RETURN(layout.key, DecodeFields(message.layout().key()));
-    LG_ASSIGN_OR_RETURN(layout.columns, DecodeFields(message.layout().columns()));
-    if (previous == nullptr || *previous != layout) {
-      previous = std::make_shared<const ResultLayout>(std::move(layout));
-    }
-    notice.layout = previous;
-  }
-  return notice;
+  return Value();
 }
 
 void EncodeResult(const StatementResult& result, v1::RunScriptResponse::Result& out) {
@@ -164,6 +132,43 @@ absl::Status ResultsTooLarge() {
       limits::kMessageBytes);
 }
 
+void EncodeError(const absl::Status& status, v1::Error& out, size_t limit) {
+  out.set_code(static_cast<int32_t>(status.code()));
+  out.set_message(FitText(Message(status), limit));
+}
+
+absl::Status DecodeError(const v1::Error& message) {
+  return MakeStatus(static_cast<absl::StatusCode>(message.code()), message.message());
+}
+
+absl::StatusOr<ColumnSpec> DecodeColumn(const v1::Column& message) {
+  const DataType type{static_cast<TypeKind>(message.type()),
+                      static_cast<uint8_t>(message.precision()),
+                      static_cast<uint8_t>(message.scale())};
+  if (!type.valid()) {
+    return Unimplemented("column \"{}\" has a type that this program does not know",
+                         Excerpt(message.name()));
+  }
+  return ColumnSpec{message.name(), type, message.not_null()};
+}
+
+void Encode(std::span<const Value> parameters, RepeatedPtrField<v1::Parameter>& out) {
+  for (const Value& value : parameters) EncodeParameter(value, *out.Add());
+}
+
+absl::StatusOr<std::vector<Value>> Decode(const RepeatedPtrField<v1::Parameter>& messages) {
+  std::vector<Value> parameters;
+  for (const v1::Parameter& message : messages) {
+    absl::StatusOr<Value> value = DecodeParameter(message);
+    if (!value.ok()) {
+      return WithContext(fmt::format("parameter ${}", parameters.size() + 1), value.status());
+    }
+    parameters.push_back(*std::move(value));
+  }
+  LG_RETURN_IF_ERROR(CheckParameters(parameters));
+  return parameters;
+}
+
 void Encode(const Attempt& attempt, v1::Attempt& out) {
   out.set_writer(Raw(attempt.writer));
   out.set_number(Raw(attempt.number));
@@ -186,68 +191,6 @@ void Encode(const ColumnSpec& column, v1::Column& out) {
   out.set_precision(column.type.precision);
   out.set_scale(column.type.scale);
   out.set_not_null(column.not_null);
-}
-
-void Encode(SessionCommand command, v1::SessionRequest::Command& out) {
-  if (auto* subscribe = std::get_if<SubscribeCommand>(&command)) {
-    v1::SessionRequest::Subscribe& message = *out.mutable_subscribe();
-    message.set_id(Raw(subscribe->id));
-    message.set_query(std::move(subscribe->query));
-    message.set_every_change(subscribe->every_change);
-    message.set_once(subscribe->once);
-  } else if (const auto* cancel = std::get_if<CancelCommand>(&command)) {
-    out.mutable_cancel()->set_id(Raw(cancel->id));
-  } else {
-    out.mutable_barrier()->set_id(std::get<BarrierCommand>(command).id);
-  }
-}
-
-absl::StatusOr<SessionCommand> Decode(v1::SessionRequest::Command& message) {
-  if (message.has_subscribe()) {
-    v1::SessionRequest::Subscribe& subscribe = *message.mutable_subscribe();
-    return SubscribeCommand{.id = SubscriptionId{subscribe.id()},
-                            .query = std::move(*subscribe.mutable_query()),
-                            .every_change = subscribe.every_change(),
-                            .once = subscribe.once()};
-  }
-  if (message.has_cancel()) return CancelCommand{SubscriptionId{message.cancel().id()}};
-  if (message.has_barrier()) return BarrierCommand{message.barrier().id()};
-  return InvalidArgument("a command must be one of subscribe, cancel and barrier");
-}
-
-void Encode(const FrameMessage& frame, v1::SessionResponse& out) {
-  for (const FramePart& part : frame.parts) {
-    if (const auto* deltas = std::get_if<Buffer>(&part)) {
-      out.add_parts()->set_deltas(deltas->data(), deltas->size());
-    } else {
-      EncodeNotice(std::get<Notice>(part), *out.add_parts()->mutable_notice());
-    }
-  }
-  out.set_frame_end(frame.last);
-  if (frame.position.sequences.empty()) return;
-  v1::Position& position = *out.mutable_position();
-  position.set_history(Raw(frame.position.history));
-  position.mutable_sequences()->Reserve(static_cast<int>(frame.position.sequences.size()));
-  for (const Sequence sequence : frame.position.sequences) position.add_sequences(Raw(sequence));
-}
-
-absl::StatusOr<FrameMessage> Decode(v1::SessionResponse& message) {
-  FrameMessage frame{.last = message.frame_end()};
-  frame.parts.reserve(message.parts_size());
-  std::shared_ptr<const ResultLayout> layout;
-  for (v1::SessionResponse::Part& part : *message.mutable_parts()) {
-    if (part.has_deltas()) {
-      frame.parts.emplace_back(Buffer(std::move(*part.mutable_deltas())));
-    } else {
-      LG_ASSIGN_OR_RETURN(frame.parts.emplace_back(), DecodeNotice(part.notice(), layout));
-    }
-  }
-  frame.position.history = HistoryId{message.position().history()};
-  frame.position.sequences.reserve(message.position().sequences_size());
-  for (const uint64_t sequence : message.position().sequences()) {
-    frame.position.sequences.push_back(Sequence{sequence});
-  }
-  return frame;
 }
 
 void Encode(const absl::StatusOr<WriteOutcome>& answer, v1::WriteResponse::Answer& out) {

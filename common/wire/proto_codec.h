@@ -3,8 +3,11 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "common/api/gateway_api.h"
 #include "common/base/limits.h"
@@ -15,6 +18,7 @@ namespace livegrid {
 
 // What the elements of one message may add up to, leaving room for their framing.
 inline constexpr size_t kPayloadBytes = limits::kMessageBytes - (64 * limits::kKiB);
+inline constexpr size_t kErrorBytes = 16 * limits::kKiB;
 
 // Valid UTF-8 of at most `limit` bytes, ending in "..." if it was cut.
 std::string FitText(std::string_view text, size_t limit);
@@ -22,16 +26,28 @@ std::string FitText(std::string_view text, size_t limit);
 // For a script whose results are too large. It has run nonetheless.
 absl::Status ResultsTooLarge();
 
+void EncodeError(const absl::Status& status, v1::Error& out, size_t limit = kErrorBytes);
+absl::Status DecodeError(const v1::Error& message);
+
+// The values must have passed CheckParameters; decoding checks them.
+void Encode(std::span<const Value> parameters,
+            google::protobuf::RepeatedPtrField<v1::Parameter>& out);
+absl::StatusOr<std::vector<Value>> Decode(
+    const google::protobuf::RepeatedPtrField<v1::Parameter>& messages);
+
 void Encode(const Attempt& attempt, v1::Attempt& out);
 Attempt Decode(const v1::Attempt& message);
 
 void Encode(const ColumnSpec& column, v1::Column& out);
+absl::StatusOr<ColumnSpec> DecodeColumn(const v1::Column& message);
 
-void Encode(SessionCommand command, v1::SessionRequest::Command& out);
-absl::StatusOr<SessionCommand> Decode(v1::SessionRequest::Command& message);
-
-void Encode(const FrameMessage& frame, v1::SessionResponse& out);
-absl::StatusOr<FrameMessage> Decode(v1::SessionResponse& message);
+// From either door's request to run SQL.
+template <typename Request>
+absl::StatusOr<SqlRequest> DecodeSql(Request& message) {
+  LG_ASSIGN_OR_RETURN(std::vector<Value> parameters, Decode(message.parameters()));
+  return SqlRequest{std::move(*message.mutable_statements()), Decode(message.attempt()),
+                    std::move(parameters)};
+}
 
 // Shortens the later refusals' messages as far as is needed to fit kPayloadBytes.
 void Encode(const absl::StatusOr<WriteOutcome>& answer, v1::WriteResponse::Answer& out);

@@ -5,6 +5,7 @@
 #include "common/base/limits.h"
 #include "common/wire/outbox.h"
 #include "common/wire/proto_codec.h"
+#include "common/wire/session_codec.h"
 #include "gateway/adapters/server_call.h"
 
 namespace livegrid::gateway {
@@ -134,11 +135,12 @@ class RunScriptCall final : public UnaryCall<v1::RunScriptRequest, v1::RunScript
   void Accept(void* tag) override { AcceptWith(loop().grid, &Service::RequestRunScript, tag); }
 
   void Begin() override {
-    gateway().RunSql({std::move(*request().mutable_statements()), Decode(request().attempt())},
-                     WhileOpen([this](const SqlResponse& result) {
-                       Encode(result, response());
-                       End(absl::OkStatus());
-                     }));
+    absl::StatusOr<SqlRequest> script = DecodeSql(request());
+    if (!script.ok()) return End(script.status());
+    gateway().RunSql(*std::move(script), WhileOpen([this](const SqlResponse& result) {
+      Encode(result, response());
+      End(absl::OkStatus());
+    }));
   }
 };
 

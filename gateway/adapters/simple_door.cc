@@ -7,6 +7,8 @@
 
 #include "common/base/limits.h"
 #include "common/wire/proto_codec.h"
+#include "common/wire/session_codec.h"
+#include "gateway/adapters/event_pager.h"
 #include "gateway/adapters/named_rows.h"
 #include "gateway/adapters/server_call.h"
 
@@ -23,11 +25,11 @@ class SqlCall final : public UnaryCall<v1::SqlRequest, v1::SqlResponse> {
   void Accept(void* tag) override { AcceptWith(loop().grid, &Service::RequestSql, tag); }
 
   void Begin() override {
-    gateway().RunSql(
-        {std::move(*request().mutable_statements()), Decode(request().attempt())},
-        WhileOpen([this](const SqlResponse& result) {
-          End(result.error.ok() ? EncodeResults(result.results, response()) : result.error);
-        }));
+    absl::StatusOr<SqlRequest> script = DecodeSql(request());
+    if (!script.ok()) return End(script.status());
+    gateway().RunSql(*std::move(script), WhileOpen([this](const SqlResponse& result) {
+      End(result.error.ok() ? EncodeResults(result.results, response()) : result.error);
+    }));
   }
 };
 
@@ -109,13 +111,31 @@ class SubscribeCall final : public StreamingCall<v1::SubscribeRequest, v1::Subsc
   void OnWritten() override { Advance(); }
 
   void Begin() override {
-    pager_ = EventPager(request().once());
-    session_ = gateway().OpenSession();
-    session_->Send(SubscribeCommand{.id = SubscriptionId{1},
-                                    .query = std::move(*request().mutable_query()),
-                                    .every_change = request().every_change(),
-                                    .once = request().once()});
+    if (const absl::Status opened = Open(); !opened.ok()) return End(opened);
     Advance();
+  }
+
+  absl::Status Open() {
+    SubscribeCommand command{.id = EventPager::kId,
+                             .query = std::move(*request().mutable_query()),
+                             .every_change = request().every_change(),
+                             .once = request().once()};
+    LG_ASSIGN_OR_RETURN(command.parameters, Decode(request().parameters()));
+    LG_ASSIGN_OR_RETURN(const PaceCommand pace, DecodePace(request().max_rate()));
+    pager_ = EventPager(command.once);
+    ResumeToken token;
+    if (!request().resume_token().empty()) {
+      if (command.once) return InvalidArgument("a query with `once` cannot take a resume_token");
+      LG_ASSIGN_OR_RETURN(token, ResumeToken::FromText(request().resume_token()));
+      command.binding = pager_.ResumeFrom(token);
+    }
+
+    const bool resumes = !command.binding.empty();
+    session_ = gateway().OpenSession();
+    if (pace.max_rate > 0) session_->Send(pace);
+    session_->Send(std::move(command));
+    if (resumes) session_->Send(ResumeCommand{std::move(token.position)});
+    return absl::OkStatus();
   }
 
   void Advance() {
@@ -129,7 +149,7 @@ class SubscribeCall final : public StreamingCall<v1::SubscribeRequest, v1::Subsc
   }
 
   std::unique_ptr<SessionStream> session_;
-  EventPager pager_{/*once=*/false};
+  EventPager pager_;
 };
 
 class DescribeCall final : public UnaryCall<v1::DescribeRequest, v1::DescribeResponse> {

@@ -10,6 +10,7 @@
 #include "common/base/utf8.h"
 #include "common/wire/outbox.h"
 #include "common/wire/proto_codec.h"
+#include "common/wire/session_codec.h"
 #include "grpc/health/v1/health.grpc.pb.h"
 
 namespace livegrid::client {
@@ -191,6 +192,7 @@ void RemoteGateway::RunSql(SqlRequest request, Callback<SqlResponse> done) {
   v1::RunScriptRequest message;
   message.set_statements(std::move(request.statements));
   Encode(request.attempt, *message.mutable_attempt());
+  Encode(request.parameters, *message.mutable_parameters());
   CallGrid<v1::RunScriptResponse>(
       links_, &v1::Grid::Stub::AsyncRunScript, message,
       [done = std::move(done)](absl::StatusOr<v1::RunScriptResponse> response) mutable {

@@ -9,6 +9,7 @@
 #include "client/cpp/live_copy.h"
 #include "client/cpp/session.h"
 #include "common/wire/grpc_loop.h"
+#include "common/wire/session_codec.h"
 #include "tests/gateway/adapters/served_gateway.h"
 
 namespace livegrid::test {
@@ -118,6 +119,47 @@ TEST(FastDoorTest, CarriesResultsSchemasAndStatusUnchanged) {
   EXPECT_EQ(grid.partitions.at(0).committed, Sequence{3});
   EXPECT_EQ(grid.partitions.at(0).lag, 5);
   EXPECT_EQ(grid.tables.at(0).rows, 6);
+}
+
+TEST(FastDoorTest, CarriesParametersWithTheirExactTypes) {
+  ServedGateway served;
+  const auto client = ConnectTo(served);
+  for (const std::vector<Value>& values : ExtremeRows()) {
+    ASSERT_TRUE(IsOk(client->Sql("q", values).error));
+    EXPECT_EQ(served.With([](auto& gateway) { return gateway.scripts.back().parameters; }), values);
+  }
+  EXPECT_THAT(ErrorOf(client->Sql("q", {1, "\xff"}).error), HasSubstr("$2 is not UTF-8"));
+}
+
+TEST(SessionCodecTest, KeepsEveryCommandAndNotice) {
+  const auto carry = []<typename Command>(const Command& command) {
+    v1::SessionRequest::Command message;
+    Encode(command, message);
+    return std::get<Command>(Unwrap(Decode(message)));
+  };
+  const std::vector<Value> values = {Decimal{100, 2}, Decimal{5, 0}, Decimal{-1, 38}};
+  const Position position{HistoryId{7}, {Sequence{0}, Sequence{~0ULL}}};
+  EXPECT_EQ(carry(SubscribeCommand{.binding = "\xff"}).binding, "\xff");
+  EXPECT_EQ(carry(SubscribeCommand{.parameters = values}).parameters, values);
+  EXPECT_EQ(carry(ModifyCommand{.parameters = values}).parameters, values);
+  EXPECT_EQ(carry(ResumeCommand{position}).position, position);
+  EXPECT_EQ(carry(PaceCommand{0.25}).max_rate, 0.25);
+
+  const ResultLayout layout{.columns = {{"a", kBoolType}, {"b", kBoolType}},
+                            .unselected = 1,
+                            .order = {{1, true, false}, {0, false, true}}};
+  const Notice started{
+      .kind = Kind::kStarted, .layout = std::make_shared<ResultLayout>(layout), .binding = "B"};
+  v1::SessionResponse message;
+  Encode({.parts = {started, Notice{.kind = Kind::kTotal, .total = 0}}}, message);
+  const FrameMessage frame = Unwrap(Decode(message));
+  EXPECT_EQ(*std::get<Notice>(frame.parts[0]).layout, layout);
+  EXPECT_EQ(std::get<Notice>(frame.parts[0]).binding, "B");
+  EXPECT_EQ(std::get<Notice>(frame.parts[0]).total, std::nullopt);
+  EXPECT_EQ(std::get<Notice>(frame.parts[1]).total, 0);
+
+  message.mutable_parts(0)->mutable_notice()->mutable_layout()->add_order()->set_column(2);
+  EXPECT_THAT(ErrorOf(Decode(message)), HasSubstr("a column that it lacks"));
 }
 
 TEST(FastDoorTest, KeepsTheResultsThatFitAMessage) {

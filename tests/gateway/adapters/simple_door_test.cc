@@ -62,12 +62,12 @@ class SimpleDoorTest : public testing::Test {
     return grid.Transact(&context, FromJson<v1::TransactRequest>(json), &response);
   }
   // Reads to its end a subscription whose session says `messages`.
-  grpc::Status Subscribe(const std::vector<FrameMessage>& messages, bool once) {
+  grpc::Status Subscribe(const std::vector<FrameMessage>& messages,
+                         const std::string& json = "{}") {
     served.With([&](ScriptedGateway& gateway) { gateway.greeting = messages; });
     grpc::ClientContext context;
-    v1::SubscribeRequest request;
-    request.set_once(once);
-    const auto reader = grid.Subscribe(&context, request);
+    pages.clear();
+    const auto reader = grid.Subscribe(&context, FromJson<v1::SubscribeRequest>(json));
     while (reader->Read(&pages.emplace_back())) {
     }
     pages.pop_back();
@@ -166,14 +166,14 @@ TEST_F(SimpleDoorTest, TransactNamesThePlaceOfAFault) {
 TEST_F(SimpleDoorTest, SubscribeSpellsEventsAndEndsWithTheQuerysError) {
   const Buffer changes = Events(EveryType(), {{1, EventKind::kUpdate, {0, std::nullopt, 1.5}},
                                               {1, EventKind::kFiltered, {0, true}},
-                                              {1, EventKind::kDeleted, {1}}});
+                                              {1, EventKind::kDeleted, {1}},
+                                              {1, EventKind::kExpired, {2}}});
   const grpc::Status status = Subscribe(
       {{.parts = {Started(1, EveryType()), AddsOfExtremeRows()}, .last = false},
        {},
        {},
        {.parts = {Says(1, Kind::kLive), changes, Says(1, Kind::kReset, LimitExceeded("slow"))}},
-       {.parts = {Says(1, Kind::kError, NotFound("dropped"))}}},
-      /*once=*/false);
+       {.parts = {Says(1, Kind::kError, NotFound("dropped"))}}});
   EXPECT_EQ(status.error_code(), grpc::NOT_FOUND);
   EXPECT_EQ(status.error_message(), "dropped");
   ASSERT_EQ(pages.size(), 3);
@@ -187,7 +187,71 @@ TEST_F(SimpleDoorTest, SubscribeSpellsEventsAndEndsWithTheQuerysError) {
       {"op": "update", "key": {"i": "0"}, "row": {"d": 1.5}},
       {"op": "remove", "key": {"i": "0"}, "reason": "filtered"},
       {"op": "remove", "key": {"i": "1"}, "reason": "deleted"},
+      {"op": "remove", "key": {"i": "2"}, "reason": "expired"},
       {"op": "reset", "reason": "slow"}]})"));
+}
+
+TEST_F(SimpleDoorTest, SubscribeGivesAWindowsOrderAndTotals) {
+  Notice started = Started(1, {{"id", kInt64Type}, {"id", kInt64Type}});
+  auto layout = std::make_shared<ResultLayout>(*started.layout);
+  layout->unselected = 1;
+  layout->order = {{.column = 1, .descending = true}, {.column = 0, .nulls_first = true}};
+  started.layout = layout;
+  ASSERT_TRUE(Subscribe({{.parts = {started, Notice{.kind = Kind::kTotal, .total = 3},
+                                    Notice{.kind = Kind::kLive, .total = 0}}}},
+                        R"({"once": true})")
+                  .ok());
+  ASSERT_EQ(pages.size(), 1);
+  EXPECT_TRUE(IsJson(pages[0], R"({"frame_end": true,
+      "events": [{"op": "total", "rows": 3}, {"op": "live", "rows": 0}],
+      "order": {"key": ["id"], "terms": [{"column": "id_2", "descending": true, "unselected": true},
+                                         {"column": "id", "nulls_first": true}]}})"));
+}
+
+TEST_F(SimpleDoorTest, SubscribeResumesFromATokenUnlessAResetHasVoidedIt) {
+  const auto at = [](uint64_t sequence) { return Position{HistoryId{1}, {Sequence{sequence}}}; };
+  const auto commands = [&] {
+    return served.With([](auto& gateway) { return gateway.sessions.back().commands; });
+  };
+  Notice started = Started(1, EveryType());
+  started.binding = "B";
+  const FrameMessage end{.parts = {Says(1, Kind::kError, NotFound("dropped"))}};
+  Subscribe({{.parts = {started, AddsOfExtremeRows()}, .position = at(1)},
+             {.parts = {Says(1, Kind::kLive)}, .position = at(2)},
+             {.position = at(5)},
+             {.parts = {Says(1, Kind::kReset, LimitExceeded("slow"))}, .position = at(6)},
+             {.position = at(7)},
+             end});
+  ASSERT_EQ(pages.size(), 4);
+  EXPECT_EQ(pages[0].resume_token(), "");
+  const std::string quiet = pages[2].resume_token();
+  const std::string voided = pages[3].resume_token();
+
+  Subscribe({end}, fmt::format(R"({{"resume_token": "{}", "max_rate": 0.5}})", quiet));
+  EXPECT_THAT(pages, testing::IsEmpty());
+  ASSERT_EQ(commands().size(), 3);
+  EXPECT_EQ(std::get<PaceCommand>(commands()[0]).max_rate, 0.5);
+  EXPECT_EQ(std::get<SubscribeCommand>(commands()[1]).binding, "B");
+  EXPECT_EQ(std::get<ResumeCommand>(commands()[2]).position, at(5));
+
+  Subscribe({end}, fmt::format(R"({{"resume_token": "{}"}})", voided));
+  EXPECT_EQ(pages.at(0).events(0).op(), "reset");
+  EXPECT_EQ(commands().size(), 1);
+}
+
+TEST_F(SimpleDoorTest, SubscribeNamesWhatIsWrongWithARequest) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {R"({"resume_token": "lg1.AAAA"})", "damaged"},
+      {R"({"resume_token": "x", "once": true})", "`once`"},
+      {R"({"max_rate": -1})", "max_rate is -1"},
+      {R"({"max_rate": "NaN"})", "max_rate is nan"},
+      {R"({"parameters": [{}, {"decimal": "1,5"}]})", "parameter $2: "},
+      {R"({"parameters": [{"timestamp": "noon"}]})", "noon"},
+      {R"({"parameters": [{"double": "Infinity"}]})", "$1 is not a finite number"},
+  };
+  for (const auto& [request, error] : cases) {
+    EXPECT_THAT(Subscribe({}, request).error_message(), HasSubstr(error));
+  }
 }
 
 TEST_F(SimpleDoorTest, SubscribeSplitsDeltasThatExpandPastAMessage) {
@@ -196,7 +260,7 @@ TEST_F(SimpleDoorTest, SubscribeSplitsDeltasThatExpandPastAMessage) {
   for (size_t i = 0; i < events.size(); ++i) events[i].cells = {static_cast<int64_t>(i)};
   ASSERT_TRUE(
       Subscribe({{.parts = {Started(1, columns), Events(columns, events), Says(1, Kind::kLive)}}},
-                /*once=*/true)
+                R"({"once": true})")
           .ok());
   int adds = 0;
   for (const v1::SubscribeResponse& page : pages) {
@@ -212,8 +276,9 @@ TEST_F(SimpleDoorTest, SubscribeSplitsDeltasThatExpandPastAMessage) {
 TEST_F(SimpleDoorTest, SubscribeRefusesARowThatNoMessageHolds) {
   const std::vector<ColumnSpec> columns = {{"y", kBytesType}};
   const Buffer row = Events(columns, {{.cells = {Bytes{std::string(2'000'000, 'x')}}}});
-  EXPECT_THAT(Subscribe({{.parts = {Started(1, columns), row}}}, /*once=*/true).error_message(),
-              HasSubstr("limit of 4194304"));
+  EXPECT_THAT(
+      Subscribe({{.parts = {Started(1, columns), row}}}, R"({"once": true})").error_message(),
+      HasSubstr("limit of 4194304"));
 }
 
 TEST(ReflectionTest, FindsTheServicesByName) {

@@ -1,11 +1,13 @@
-#include "common/api/statement_check.h"
+#include "common/api/parameters.h"
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <variant>
 
 #include "common/base/limits.h"
 #include "common/base/utf8.h"
+#include "common/data/value_text.h"
 
 namespace livegrid {
 namespace {
@@ -36,6 +38,13 @@ size_t TextBytes(const Value& value) {
 }
 
 }  // namespace
+
+absl::StatusOr<Value> ParseDecimalAsWritten(std::string_view text) {
+  const size_t point = text.find('.');
+  const size_t scale = point == std::string_view::npos ? 0 : text.size() - point - 1;
+  return ParseValue(
+      text, DecimalType(kMaxPrecision, static_cast<int>(std::min<size_t>(scale, kMaxPrecision))));
+}
 
 absl::Status CheckParameters(std::span<const Value> parameters) {
   if (parameters.size() > limits::kParameters) {

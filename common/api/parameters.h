@@ -1,3 +1,4 @@
+// The values of $1, $2, ... on their way to a gateway.
 #pragma once
 
 #include <span>
@@ -7,6 +8,9 @@
 #include "common/data/value.h"
 
 namespace livegrid {
+
+// A DECIMAL whose scale is the number of digits after the point.
+absl::StatusOr<Value> ParseDecimalAsWritten(std::string_view text);
 
 // Whether each value keeps the invariants of Value, and there are not too many.
 absl::Status CheckParameters(std::span<const Value> parameters);
