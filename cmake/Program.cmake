@@ -1,13 +1,15 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
+pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 
 livegrid_library(cli
   FOLDERS cli/bench cli/commands cli/demo cli/flags cli/load cli/output cli/process cli/serve
+          cli/shell
   LINK livegrid_client livegrid_direct livegrid_gateway livegrid_node livegrid_node_adapters
        livegrid_client_adapters
        livegrid_gateway_adapters livegrid_http
-       CLI11::CLI11 spdlog::spdlog yaml-cpp)
+       CLI11::CLI11 spdlog::spdlog yaml-cpp PkgConfig::edit)
 
 add_executable(livegrid cli/main.cc)
 target_compile_options(livegrid PRIVATE ${LIVEGRID_WARNINGS})

@@ -19,6 +19,7 @@ void FollowedQueries::Follower::OnStale(const absl::Status& reason) {
 
 void FollowedQueries::Follower::OnReset(const absl::Status& reason) {
   SetLive(false);
+  if (all_.before_reset_) all_.before_reset_();
   printer_.OnReset(reason);
 }
 

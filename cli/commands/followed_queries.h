@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/cpp/subscriber.h"
+#include "common/base/executor.h"
 
 namespace livegrid::cli {
 
@@ -14,6 +15,9 @@ class FollowedQueries {
   // Subscribe with the result, which lives as long as this object. `place` starts the query's
   // messages, unless it is empty.
   client::Subscriber& Add(client::Subscriber& printer, std::string place);
+
+  // `task` runs before any printer hears of a reset.
+  void BeforeReset(Task task) { before_reset_ = std::move(task); }
 
   bool all_live_or_failed() const { return live_ + failed_ == followers_.size(); }
   bool all_failed() const { return failed_ == followers_.size(); }
@@ -32,6 +36,7 @@ class FollowedQueries {
 
     void OnStarted(const ResultLayout& layout) override { printer_.OnStarted(layout); }
     void OnRow(const RowEvent& event) override { printer_.OnRow(event); }
+    void OnTotal(uint64_t rows) override { printer_.OnTotal(rows); }
     void OnLive() override;
     void OnStale(const absl::Status& reason) override;
     void OnReset(const absl::Status& reason) override;
@@ -47,6 +52,7 @@ class FollowedQueries {
   };
 
   std::deque<Follower> followers_;
+  Task before_reset_;
   size_t live_ = 0;
   size_t failed_ = 0;
   std::vector<absl::Status> errors_;

@@ -19,8 +19,7 @@ absl::StatusOr<std::vector<ScriptStatement>> ScriptBuffer::Append(std::string_vi
   if (text_.starts_with(kByteOrderMark)) text_.erase(0, kByteOrderMark.size());
 
   std::vector<ScriptStatement> statements = SplitScript(text_);
-  unfinished_ = !at_end && !statements.empty() && !statements.back().closed;
-  if (unfinished_) statements.pop_back();
+  if (!at_end && !statements.empty() && !statements.back().closed) statements.pop_back();
   for (ScriptStatement& statement : statements) {
     statement.line += lines_before_;
     returned_ = statement.text.data() + statement.text.size() - text_.data();

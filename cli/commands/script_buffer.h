@@ -16,14 +16,10 @@ class ScriptBuffer {
   // until the next call. At the end of the script the last one needs no semicolon.
   absl::StatusOr<std::vector<ScriptStatement>> Append(std::string_view text, bool at_end);
 
-  // Whether a statement has begun and not ended.
-  bool unfinished() const { return unfinished_; }
-
  private:
   std::string text_;
   size_t returned_ = 0;  // How much of `text_` has been handed out.
   size_t lines_before_ = 0;
-  bool unfinished_ = false;
 };
 
 }  // namespace livegrid::cli

@@ -1,39 +1,42 @@
 #include "cli/commands/statement_runner.h"
 
+#include "cli/commands/waiting.h"
 #include "cli/output/row_printer.h"
 #include "client/cpp/session.h"
 
 namespace livegrid::cli {
 namespace {
 
-// Runs the client's loop for the length of one `once` subscription.
-class OneShotQuery final : public client::Subscriber {
+// Prints the rows of a `once` subscription as they arrive, which is in the query's order.
+class OneShotPrinter final : public client::Subscriber {
  public:
-  OneShotQuery(client::Client& client, Format format, Output& output)
-      : client_(client), format_(format), output_(output) {}
+  OneShotPrinter(Format format, Output& output) : format_(format), output_(output) {}
 
-  absl::StatusOr<StatementOutcome> Run(std::string_view query) {
-    client::Session session(client_.executor(), client_.gateway(), [this] {
-      if (const absl::Status flushed = output_.Flush(); !flushed.ok()) End(flushed);
-    });
-    session.Subscribe(std::string(query), *this, {.once = true});
-    client_.Run();
-    if (printer_ != nullptr) printer_->End();
+  bool ended() const { return result_.has_value(); }
+  void End(const absl::Status& result) {
+    if (!ended()) result_ = result;
+  }
+
+  // Only once it has ended.
+  absl::StatusOr<StatementOutcome> Finish() {
+    if (printer_ != nullptr && (result_->ok() || rows_ > 0)) printer_->End();
     LG_RETURN_IF_ERROR(output_.Flush());
     LG_RETURN_IF_ERROR(*result_);
     return StatementOutcome{.returns_rows = true, .rows = rows_};
   }
 
   void OnStarted(const ResultLayout& layout) override {
+    row_.resize(layout.columns.size() - layout.unselected);
     std::vector<ColumnSpec> columns;
-    columns.reserve(layout.columns.size());
-    for (const ResultColumn& column : layout.columns) columns.push_back({column.name, column.type});
+    columns.reserve(row_.size());
+    for (size_t i = 0; i < row_.size(); ++i) {
+      columns.push_back({layout.columns[i].name, layout.columns[i].type});
+    }
     printer_ = RowPrinter::Make(format_, columns, output_);
-    row_.resize(columns.size());
   }
 
   void OnRow(const RowEvent& event) override {
-    if (result_) return;
+    if (ended()) return;
     for (size_t i = 0; i < row_.size(); ++i) row_[i] = event.column(i).Get();
     printer_->Print(row_);
     ++rows_;
@@ -47,13 +50,6 @@ class OneShotQuery final : public client::Subscriber {
   }
 
  private:
-  void End(const absl::Status& result) {
-    if (result_) return;
-    result_ = result;
-    client_.Stop();
-  }
-
-  client::Client& client_;
   Format format_;
   Output& output_;
   std::unique_ptr<RowPrinter> printer_;
@@ -64,20 +60,51 @@ class OneShotQuery final : public client::Subscriber {
 
 }  // namespace
 
-absl::StatusOr<StatementOutcome> RunStatement(client::Client& client,
-                                              const ScriptStatement& statement, Format format,
-                                              Output& output) {
-  if (statement.is_query) return OneShotQuery(client, format, output).Run(statement.text);
+StatementRunner::StatementRunner(client::Client& client, Format format, Output& output,
+                                 std::vector<Value> parameters, std::function<bool()> interrupted)
+    : client_(client),
+      format_(format),
+      output_(output),
+      parameters_(std::move(parameters)),
+      interrupted_(std::move(interrupted)) {}
 
-  const SqlResponse response = client.Sql(std::string(statement.text));
-  LG_RETURN_IF_ERROR(response.error);
+absl::StatusOr<StatementOutcome> StatementRunner::Run(const ScriptStatement& statement) {
+  return statement.is_query ? RunQuery(statement.text) : RunCall(statement.text);
+}
+
+absl::StatusOr<StatementOutcome> StatementRunner::RunQuery(std::string_view query) {
+  OneShotPrinter printer(format_, output_);
+  client::Session session(client_.executor(), client_.gateway(), [&] {
+    if (const absl::Status flushed = output_.Flush(); !flushed.ok()) printer.End(flushed);
+    if (printer.ended()) client_.Stop();
+  });
+  session.Subscribe(std::string(query), printer, {.once = true, .parameters = parameters_});
+  RunUntil(client_, [&] { return printer.ended() || interrupted_(); });
+  printer.End(Aborted("the query was interrupted"));
+  return printer.Finish();
+}
+
+absl::StatusOr<StatementOutcome> StatementRunner::RunCall(std::string_view statement) {
+  if (!caller_.has_value()) caller_.emplace(client_.executor(), client_.gateway());
+  std::optional<SqlResponse> response;
+  caller_->Sql(std::string(statement), parameters_, [&](SqlResponse answer) {
+    response = std::move(answer);
+    client_.Stop();
+  });
+  RunUntil(client_, [&] { return response.has_value() || interrupted_(); });
+  if (!response.has_value()) {
+    caller_.reset();  // Which ends its retries.
+    return OutcomeUnknown("interrupted; the statement may or may not be applied");
+  }
+
+  LG_RETURN_IF_ERROR(response->error);
   StatementOutcome outcome;
-  for (const StatementResult& result : response.results) {
+  for (const StatementResult& result : response->results) {
     outcome.returns_rows = !result.columns.empty();
     outcome.rows += outcome.returns_rows ? result.rows.size() : result.rows_written;
-    if (outcome.returns_rows) PrintRows(format, result.columns, result.rows, output);
+    if (outcome.returns_rows) PrintRows(format_, result.columns, result.rows, output_);
   }
-  LG_RETURN_IF_ERROR(output.Flush());
+  LG_RETURN_IF_ERROR(output_.Flush());
   return outcome;
 }
 

@@ -2,31 +2,19 @@
 
 #include "cli/commands/client_flags.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/followed_queries.h"
-#include "cli/output/csv_events.h"
-#include "cli/output/json_events.h"
-#include "cli/output/live_display.h"
+#include "cli/commands/following.h"
+#include "cli/commands/parameter_flag.h"
 #include "cli/process/exit.h"
 #include "cli/process/input.h"
-#include "cli/process/log.h"
 #include "cli/process/signals.h"
-#include "client/cpp/session.h"
 #include "common/query/sql.h"
 
 namespace livegrid::cli {
 namespace {
 
-// For --format table where the output is no terminal.
-constexpr Canvas kPage{.width = 1000, .height = 1000};
-
-struct Query {
-  std::string text;
-  std::string place;  // In its file, if it has one.
-};
-
-absl::StatusOr<std::vector<Query>> ReadQueries(const std::string& path) {
+absl::StatusOr<std::vector<FollowedQuery>> ReadQueries(const std::string& path) {
   LG_ASSIGN_OR_RETURN(const std::string file, ReadWholeFile(path, limits::kQueryFileBytes));
-  std::vector<Query> queries;
+  std::vector<FollowedQuery> queries;
   std::string_view rest = file;
   for (size_t number = 1; !rest.empty(); ++number) {
     std::string_view line = rest.substr(0, rest.find('\n'));
@@ -44,15 +32,22 @@ class SubscribeCommand final : public Command {
   Help help() const override {
     return {"subscribe", "Follow live queries",
             "  livegrid subscribe \"subscribe * from orders where volume > 1000\"\n"
+            "  livegrid subscribe --param ALV 'select * from orders where symbol = $1'\n"
+            "  livegrid subscribe --resume-file position \"select * from orders\" >> events.jsonl\n"
             "  livegrid subscribe --file queries.sql --format jsonl"};
   }
 
   void Declare(FlagSet& flags) override {
     flags.Positional("QUERY", query_, "a SELECT or SUBSCRIBE statement");
     flags.String("file", file_, "QUERIES", "follow each line of this file instead");
-    flags.Bool("every-change", every_change_,
-               "when the reader is slow, wait for it rather than start again with a reset");
-    flags.Bool("until-live", until_live_, "exit once every query has its current result");
+    DeclareParameters(flags, options_.subscription.parameters);
+    flags.Bool("until-live", options_.until_live, "exit once every query has its current result");
+    flags.Rate("max-rate", options_.max_rate,
+               "at most this many frames a second, with the changes to each row merged");
+    flags.Bool("every-change", options_.subscription.every_change,
+               "when the reader is slow, wait for it rather than merge the changes to each row");
+    flags.String("resume-file", resume_path_, "FILE",
+                 "keep the position here, so that the next run prints only what it has missed");
     flags_.Declare(flags);
   }
 
@@ -60,89 +55,59 @@ class SubscribeCommand final : public Command {
     if (query_.empty() == file_.empty()) {
       return FailUsage(help().name, "subscribe needs either QUERY or --file");
     }
-    const absl::StatusOr<std::vector<Query>> queries =
-        file_.empty() ? std::vector<Query>{{.text = query_}} : ReadQueries(file_);
+    absl::StatusOr<std::vector<FollowedQuery>> queries =
+        file_.empty() ? std::vector<FollowedQuery>{{.text = query_}} : ReadQueries(file_);
     if (!queries.ok()) return Finish(queries.status());
-    format_ = flags_.FormatFor(output_);
-    if (format_ == Format::kCsv && queries->size() > 1) {
-      return FailUsage(help().name, "--format csv has room for one query; use jsonl for several");
+    options_.numbered = !file_.empty();
+    options_.format =
+        resume_path_.empty() ? flags_.FormatFor(output_) : flags_.format.value_or(Format::kJsonl);
+    if (const std::string_view conflict = Conflict(queries->size()); !conflict.empty()) {
+      return FailUsage(help().name, conflict);
     }
-
-    const StopSignal stop;
-    const auto client = client::Client::Connect(flags_.options);
-    if (!client.ok()) return FailToConnect(help().name, client.status());
-    const StopWatcher watcher(stop, [&client] { (*client)->Stop(); });
-    Follow(**client, *queries);
-
-    if (format_ == Format::kTable && until_live_ && ended_) PrintTables(*queries);
-    PrintErrors();
-    const int flushed = Finish(output_.Flush());
-    return ended_ && followed_.any_failed() ? kExitFailed : flushed;
+    if (!resume_path_.empty()) {
+      absl::StatusOr<ResumeFile> file = ResumeFile::Open(resume_path_);
+      if (!file.ok()) return Finish(file.status());
+      options_.resume_file = &resume_file_.emplace(*std::move(file));
+    }
+    return Follow(*std::move(queries));
   }
 
  private:
-  void Follow(client::Client& client, const std::vector<Query>& queries) {
-    std::optional<LiveDisplay> display;
-    if (format_ == Format::kTable && !until_live_) {
-      if (CanDrawInPlace(output_)) dashboard_.SetFooter({"q or Ctrl-C quits"});
-      display.emplace(client.executor(), output_, dashboard_, kPage, [&client] { client.Stop(); });
+  std::string_view Conflict(size_t queries) const {
+    if (options_.format == Format::kCsv && queries > 1) {
+      return "--format csv has room for one query; use jsonl for several";
     }
-    client::Session session(client.executor(), client.gateway(), [&] {
-      const bool written = output_.Flush().ok();
-      // The tables show their own errors, which are printed when the screen is given back.
-      if (!display || !output_.is_terminal()) PrintErrors();
-      if (format_ == Format::kCsv) WarnIfStale();
-      ended_ = ended_ || (until_live_ ? followed_.all_live_or_failed() : followed_.all_failed());
-      if (ended_ || !written) client.Stop();
-    });
-    for (size_t i = 0; i < queries.size(); ++i) {
-      client::Subscriber& printer = MakePrinter(queries[i], i);
-      session.Subscribe(queries[i].text, followed_.Add(printer, queries[i].place),
-                        {.every_change = every_change_});
+    if (!resume_path_.empty() && options_.format != Format::kJsonl) {
+      return "--resume-file needs --format jsonl: the other formats print from the whole result";
     }
-    client.Run();
-  }
-
-  client::Subscriber& MakePrinter(const Query& query, size_t number) {
-    if (format_ == Format::kTable) return dashboard_.Add(query.text);
-    if (format_ == Format::kCsv)
-      return *printers_.emplace_back(std::make_unique<CsvEvents>(output_));
-    const auto label = file_.empty() ? std::nullopt : std::optional(number);
-    return *printers_.emplace_back(std::make_unique<JsonEvents>(output_, label));
-  }
-
-  void PrintTables(const std::vector<Query>& queries) {
-    for (size_t i = 0; i < queries.size(); ++i) {
-      if (queries.size() > 1) {
-        output_.buffer() += fmt::format("{}{}\n", i > 0 ? "\n" : "", Printable(queries[i].text));
-      }
-      dashboard_.tables()[i].PrintAll(output_);
+    if (options_.max_rate > 0 && options_.subscription.every_change) {
+      return "--max-rate merges changes, which --every-change forbids; give one of them";
     }
-    output_.Flush().IgnoreError();
+    return {};
   }
 
-  void PrintErrors() {
-    for (const absl::Status& error : followed_.TakeErrors()) PrintError(Message(error));
-  }
-
-  // CSV has no line that could say it.
-  void WarnIfStale() {
-    const absl::Status reason = followed_.TakeStaleReason();
-    if (!reason.ok()) LogWarning("the result is stale: {}", Message(reason));
+  int Follow(std::vector<FollowedQuery> queries) {
+    const StopSignal stop;
+    const auto client = client::Client::Connect(flags_.options);
+    if (!client.ok()) return FailToConnect(help().name, client.status());
+    const StopWatcher watcher(
+        stop, [&client] { (*client)->Stop(); },
+        resume_file_.has_value()
+            ? Aborted("stopped with output unread; the next run may print some events again")
+            : absl::OkStatus());
+    Following following(**client, output_, std::move(queries), options_);
+    const int status = Finish(following.Run());
+    return following.failed() ? kExitFailed : status;
   }
 
   std::string query_;
   std::string file_;
-  bool every_change_ = false;
-  bool until_live_ = false;
+  std::string resume_path_;
+  FollowOptions options_{.footer = "q or Ctrl-C quits"};
   ClientFlags flags_;
 
   Output output_;
-  Format format_ = Format::kJsonl;
-  Dashboard dashboard_;
-  std::vector<std::unique_ptr<client::Subscriber>> printers_;
-  FollowedQueries followed_;
-  bool ended_ = false;  // By the queries themselves, not by the user.
+  std::optional<ResumeFile> resume_file_;
 };
 
 }  // namespace

@@ -30,9 +30,9 @@ struct Panel {
 
 // Each query fits a window of 80 columns.
 constexpr std::array<Panel, 3> kPanels = {{
+    {"A leaderboard",
+     "subscribe symbol, sum(volume) from orders group by 1 order by 2 desc limit 5"},
     {"A watchlist", "subscribe * from quotes where symbol in ['ACME', 'BOLT', 'NOVA']"},
-    {"Up by over 1%",
-     "subscribe symbol, last, last - open as gain from quotes where last > open*1.01"},
     {"My large orders",
      "subscribe * from orders where symbol = 'ACME' and owner = 'Me' and volume > 500"},
 }};
@@ -161,8 +161,9 @@ class DemoCommand final : public Command {
     LG_ASSIGN_OR_RETURN(Market market, OpenMarket(*client));
     const StopWatcher watcher(stop, [&client] { client->Stop(); });
     Trigger end(client->executor(), [&client] { client->Stop(); });
-    if (duration_ == Duration::zero() && !CanDrawInPlace(output_))
+    if (duration_ == Duration::zero() && !CanDrawInPlace(output_)) {
       duration_ = kLengthWithoutTerminal;
+    }
     if (duration_ > Duration::zero()) end.PullAt(client->executor().Now() + duration_);
 
     Show show(*client, market, output_, address);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <limits>
 
 #include "common/data/schema.h"
@@ -43,6 +44,14 @@ absl::StatusOr<bool> ParseBool(std::string_view text) {
   bool value = false;
   if (absl::SimpleAtob({text.data(), text.size()}, &value)) return value;
   return InvalidArgument("\"{}\" is neither true nor false", Excerpt(text));
+}
+
+absl::StatusOr<double> ParseRate(std::string_view text) {
+  double rate = 0;
+  if (absl::SimpleAtod({text.data(), text.size()}, &rate) && std::isfinite(rate) && rate > 0) {
+    return rate;
+  }
+  return InvalidArgument("\"{}\" is not a number above 0", Excerpt(text));
 }
 
 template <typename T>
@@ -118,6 +127,22 @@ Flag& FlagSet::List(std::string name, std::vector<std::string>& values, std::str
                                   .value_name = std::move(value_name) + ",...",
                                   .default_text = fmt::to_string(fmt::join(values, ",")),
                                   .set = set});
+}
+
+Flag& FlagSet::Repeated(std::string name, std::string value_name, std::string help,
+                        std::function<absl::Status(std::string_view)> add) {
+  return flags_.emplace_back(Flag{.name = std::move(name),
+                                  .help = std::move(help),
+                                  .shape = Flag::Shape::kList,
+                                  .value_name = std::move(value_name),
+                                  .set = std::move(add)});
+}
+
+Flag& FlagSet::Rate(std::string name, double& value, std::string help) {
+  return flags_.emplace_back(Flag{.name = std::move(name),
+                                  .help = std::move(help),
+                                  .value_name = "N",
+                                  .set = Storing(ParseRate, value)});
 }
 
 Flag& FlagSet::Interval(std::string name, Duration& value, std::string help) {

@@ -25,7 +25,7 @@ struct Flag {
   enum class Shape : uint8_t {
     kSwitch,  // --name, or --name=false.
     kValue,
-    kList,  // May be repeated; commas separate values too.
+    kList,  // May be repeated.
     kPositional,
   };
 
@@ -43,8 +43,14 @@ class FlagSet {
  public:
   Flag& Bool(std::string name, bool& value, std::string help);
   Flag& String(std::string name, std::string& value, std::string value_name, std::string help);
+  // Commas separate values too.
   Flag& List(std::string name, std::vector<std::string>& values, std::string value_name,
              std::string help);
+  // Every value counts, in order, and a comma is part of one.
+  Flag& Repeated(std::string name, std::string value_name, std::string help,
+                 std::function<absl::Status(std::string_view)> add);
+  // A number above zero, which may have a fraction.
+  Flag& Rate(std::string name, double& value, std::string help);
   Flag& Interval(std::string name, Duration& value, std::string help);
   Flag& ByteSize(std::string name, uint64_t& value, std::string help);
   // Comes only from the command line. `name` is in capitals.

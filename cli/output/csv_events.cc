@@ -22,7 +22,7 @@ void CsvEvents::OnRow(const RowEvent& event) {
   for (size_t i = 0; i < layout().key.size(); ++i) key.push_back(event.key(i).Get());
   if (!event.is_remove()) LiveCopy::OnRow(event);
   if (const std::optional<size_t> row = Find(key)) {
-    Print(event.is_remove() ? "remove" : event.kind() == EventKind::kAdd ? "add" : "update", *row);
+    Print(std::string(event.operation()), *row);
   }
   if (event.is_remove()) LiveCopy::OnRow(event);
 }

@@ -25,12 +25,6 @@ void AppendMember(const std::string& label, const RowEvent::Cell& cell, std::str
   }
 }
 
-std::string_view Opening(EventKind kind) {
-  if (kind == EventKind::kAdd) return R"({"op":"add","key":{)";
-  if (kind == EventKind::kUpdate) return R"({"op":"update","key":{)";
-  return R"({"op":"remove","key":{)";
-}
-
 }  // namespace
 
 JsonEvents::JsonEvents(Output& output, std::optional<size_t> query)
@@ -43,11 +37,10 @@ void JsonEvents::OnStarted(const ResultLayout& layout) {
 
 void JsonEvents::OnRow(const RowEvent& event) {
   std::string& out = output_.buffer();
-  out += Opening(event.kind());
+  out.append(R"({"op":")").append(event.operation()).append(R"(","key":{)");
   for (size_t i = 0; i < key_labels_.size(); ++i) AppendMember(key_labels_[i], event.key(i), out);
   if (event.is_remove()) {
-    out += event.kind() == EventKind::kFiltered ? R"(},"reason":"filtered")"
-                                                : R"(},"reason":"deleted")";
+    out.append(R"(},"reason":")").append(event.reason()).append(1, '"');
   } else {
     out += R"(},"row":{)";
     for (size_t i = 0; i < column_labels_.size(); ++i) {
@@ -59,9 +52,24 @@ void JsonEvents::OnRow(const RowEvent& event) {
   output_.FlushIfFull();
 }
 
-void JsonEvents::OnLive() { output_.buffer().append(R"({"op":"live")").append(ending_); }
+void JsonEvents::OnTotal(uint64_t rows) {
+  if (std::exchange(total_, rows) != rows && live_) PrintWithTotal("total");
+}
+
+void JsonEvents::OnLive() {
+  live_ = true;
+  PrintWithTotal("live");
+}
+
+void JsonEvents::PrintWithTotal(std::string_view op) {
+  std::string& out = output_.buffer();
+  out.append(R"({"op":")").append(op).append(1, '"');
+  if (total_.has_value()) out += fmt::format(R"(,"rows":{})", *total_);
+  out += ending_;
+}
 
 void JsonEvents::PrintNotice(std::string_view op, const absl::Status& reason) {
+  live_ = false;
   std::string& out = output_.buffer();
   out.append(R"({"op":")").append(op).append(R"(","reason":)");
   AppendJsonString(Message(reason), out);

@@ -18,18 +18,22 @@ class JsonEvents final : public client::Subscriber {
 
   void OnStarted(const ResultLayout& layout) override;
   void OnRow(const RowEvent& event) override;
+  void OnTotal(uint64_t rows) override;
   void OnLive() override;
   void OnStale(const absl::Status& reason) override { PrintNotice("stale", reason); }
   void OnReset(const absl::Status& reason) override { PrintNotice("reset", reason); }
   void OnError(const absl::Status& reason) override { PrintNotice("error", reason); }
 
  private:
+  void PrintWithTotal(std::string_view op);
   void PrintNotice(std::string_view op, const absl::Status& reason);
 
   Output& output_;
   std::string ending_;
   std::vector<std::string> key_labels_;  // `"name":`, escaped once.
   std::vector<std::string> column_labels_;
+  std::optional<uint64_t> total_;
+  bool live_ = false;  // Until then, a total waits to go out with "live".
 };
 
 }  // namespace livegrid::cli

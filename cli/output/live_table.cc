@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "cli/output/row_printer.h"
-#include "common/data/column_block.h"
 #include "common/data/value_text.h"
 
 namespace livegrid::cli {
@@ -14,17 +13,6 @@ constexpr auto kMarkTime = std::chrono::milliseconds(600);
 constexpr size_t kGap = 2;  // Before each column.
 constexpr size_t kNarrowestColumn = 8;
 constexpr size_t kWidestColumn = 1000;
-
-bool KeyBefore(std::span<const ColumnView> key, uint32_t a, uint32_t b) {
-  for (const ColumnView& column : key) {
-    if (SameCell(column, a, column, b)) continue;
-    if (column.IsNull(a) || column.IsNull(b)) return column.IsNull(b);
-    if (column.type.is_text()) return column.Text(a) < column.Text(b);
-    if (column.type == kInt64Type) return column.Int(a) < column.Int(b);
-    return std::is_lt(CompareValues(column.Get(a), column.Get(b)));
-  }
-  return false;
-}
 
 std::string_view MarkFor(const Value& before, const Value& after) {
   if (IsNull(before) || IsNull(after) || !TypeOf(after).is_numeric()) return style::kNotable;
@@ -62,6 +50,11 @@ void LiveTable::OnRow(const RowEvent& event) {
   changed_ = true;
 }
 
+void LiveTable::OnTotal(uint64_t rows) {
+  LiveCopy::OnTotal(rows);
+  changed_ = true;
+}
+
 void LiveTable::OnStale(const absl::Status& reason) {
   LiveCopy::OnStale(reason);
   stale_reason_ = OnOneLine(Message(reason));
@@ -74,7 +67,7 @@ void LiveTable::OnReset(const absl::Status& reason) {
 
 void LiveTable::Draw(const Canvas& canvas, Time now, std::vector<std::string>& lines) {
   std::vector<std::pair<std::string, DrawnRow>> rows;
-  for (const uint32_t row : FirstRows(canvas.height - kLinesAboveRows)) {
+  for (const uint32_t row : Sorted(canvas.height - kLinesAboveRows)) {
     std::string key = KeyOf(row);
     DrawnRow drawn = Compare(row, key, now);
     rows.emplace_back(std::move(key), std::move(drawn));
@@ -104,20 +97,8 @@ void LiveTable::Draw(const Canvas& canvas, Time now, std::vector<std::string>& l
 void LiveTable::PrintAll(Output& output) const {
   if (shown_.specs().empty()) return;
   const auto printer = RowPrinter::Make(Format::kTable, shown_.specs(), output);
-  for (const uint32_t row : FirstRows(size())) printer->Print(shown_.Row(*this, row));
+  for (const uint32_t row : Sorted()) printer->Print(shown_.Row(*this, row));
   printer->End();
-}
-
-std::vector<uint32_t> LiveTable::FirstRows(size_t count) const {
-  ColumnViews keys;
-  for (size_t i = 0; i < layout().key.size(); ++i) keys.push_back(key(i));
-  std::vector<uint32_t> rows(size());
-  std::iota(rows.begin(), rows.end(), 0);
-  count = std::min(count, rows.size());
-  std::ranges::partial_sort(rows, rows.begin() + static_cast<ptrdiff_t>(count),
-                            [&](uint32_t a, uint32_t b) { return KeyBefore(keys, a, b); });
-  rows.resize(count);
-  return rows;
 }
 
 std::string LiveTable::KeyOf(size_t row) const {
@@ -174,7 +155,9 @@ std::string LiveTable::StateLine(const Canvas& canvas, size_t rows_shown) const 
   }
   if (!caption_.empty()) line.Add(caption_, style::kBold).Add("  ");
   if (rows_shown < size()) line.Add(fmt::format("first {} of ", rows_shown), style::kDim);
-  line.Add(fmt::format("{} · {}", Counted(size(), "row"),
+  const uint64_t rows = total().value_or(size());
+  if (rows != size()) line.Add(WithCommas(size()) + " of ", style::kDim);
+  line.Add(fmt::format("{} · {}", Counted(rows, "row"),
                        stale ? stale_reason_ : Counted(changes_, "change")),
            style::kDim);
   return line.text();

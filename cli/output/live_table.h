@@ -15,8 +15,8 @@
 
 namespace livegrid::cli {
 
-// A live copy that draws its first rows in order of key. It marks what changed by comparing one
-// drawing with the last, so an event costs no more than it does any copy.
+// A live copy that draws its first rows in the result's order. It marks what changed by comparing
+// one drawing with the last, so an event costs no more than it does any copy.
 class LiveTable final : public client::LiveCopy {
  public:
   // The query, the state and the column names.
@@ -29,11 +29,12 @@ class LiveTable final : public client::LiveCopy {
   void Draw(const Canvas& canvas, Time now, std::vector<std::string>& lines);
   // Whether drawing again could give other lines.
   bool NeedsDrawing() const { return changed_ || state() != drawn_state_ || fades_at_ > drawn_at_; }
-  // The whole copy as a plain table, in order of key.
+  // The whole copy as a plain table, in order.
   void PrintAll(Output& output) const;
 
   void OnStarted(const ResultLayout& layout) override;
   void OnRow(const RowEvent& event) override;
+  void OnTotal(uint64_t rows) override;
   void OnStale(const absl::Status& reason) override;
   void OnReset(const absl::Status& reason) override;
 
@@ -49,7 +50,6 @@ class LiveTable final : public client::LiveCopy {
     Time new_until;
   };
 
-  std::vector<uint32_t> FirstRows(size_t count) const;
   std::string KeyOf(size_t row) const;
   DrawnRow Compare(size_t row, const std::string& key, Time now);
   std::vector<size_t> FittedWidths(size_t width) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "client/cpp/live_copy.h"
@@ -14,13 +15,19 @@ class ShownColumns {
  public:
   ShownColumns() = default;
   explicit ShownColumns(const ResultLayout& layout) {
+    const auto selected =
+        std::span(layout.columns).first(layout.columns.size() - layout.unselected);
     for (size_t i = 0; i < layout.key.size(); ++i) {
       const ResultColumn& key = layout.key[i];
-      if (std::ranges::count(layout.columns, key.field, &ResultColumn::field) > 0) continue;
+      // In a top-N or an aggregate a selected key has a field of its own.
+      const auto shows_key = [&](const ResultColumn& column) {
+        return column.field == key.field || SameName(column.name, key.name);
+      };
+      if (std::ranges::any_of(selected, shows_key)) continue;
       unselected_keys_.push_back(i);
       specs_.push_back({key.name, key.type});
     }
-    for (const ResultColumn& column : layout.columns) specs_.push_back({column.name, column.type});
+    for (const ResultColumn& column : selected) specs_.push_back({column.name, column.type});
   }
 
   const std::vector<ColumnSpec>& specs() const { return specs_; }
@@ -29,8 +36,9 @@ class ShownColumns {
     std::vector<Value> values;
     values.reserve(specs_.size() + 1);
     for (const size_t key : unselected_keys_) values.push_back(copy.key(key).Get(row));
-    for (size_t i = 0; values.size() < specs_.size(); ++i)
+    for (size_t i = 0; values.size() < specs_.size(); ++i) {
       values.push_back(copy.column(i).Get(row));
+    }
     return values;
   }
 

@@ -44,13 +44,18 @@ bool StopSignal::Poll(std::optional<Duration> timeout) const {
   }
 }
 
-StopWatcher::StopWatcher(const StopSignal& signal, Task task)
+StopWatcher::StopWatcher(const StopSignal& signal, Task task, absl::Status if_stuck)
     : signal_(signal),
-      thread_([&signal, task = std::move(task), going = going_.get_future()]() mutable {
+      thread_([&signal, task = std::move(task), if_stuck = std::move(if_stuck),
+               going = going_.get_future()]() mutable {
         constexpr auto kGrace = std::chrono::seconds(3);
         signal.Wait();
         task();
-        if (going.wait_for(kGrace) == std::future_status::timeout) _exit(kExitDone);
+        if (going.wait_for(kGrace) != std::future_status::timeout) return;
+        // Standard error may be the same full pipe.
+        pollfd log{.fd = STDERR_FILENO, .events = POLLOUT};
+        if (!if_stuck.ok() && poll(&log, 1, 0) > 0) PrintError(Message(if_stuck));
+        _exit(if_stuck.ok() ? kExitDone : kExitFailed);
       }) {}
 
 StopWatcher::~StopWatcher() {

@@ -7,6 +7,7 @@
 
 #include "cli/process/descriptor.h"
 #include "common/base/executor.h"
+#include "common/base/status.h"
 
 namespace livegrid::cli {
 
@@ -34,11 +35,11 @@ class StopSignal {
 };
 
 // Runs `task` on a thread of its own at a stop signal, or else when this object goes. If the object
-// is still there a few seconds after a signal, the process exits with status 0: a reader that has
+// is still there a few seconds after a signal, the process ends with `if_stuck`: a reader that has
 // stopped reading must not make a command unstoppable.
 class StopWatcher {
  public:
-  StopWatcher(const StopSignal& signal, Task task);
+  StopWatcher(const StopSignal& signal, Task task, absl::Status if_stuck = absl::OkStatus());
   StopWatcher(const StopWatcher&) = delete;
   StopWatcher& operator=(const StopWatcher&) = delete;
   ~StopWatcher();

@@ -87,4 +87,9 @@ inline constexpr size_t kLoadLineBytes = 8 * kMiB;  // Room for the largest row,
 inline constexpr size_t kJsonDepth = 64;
 inline constexpr size_t kQueryFileBytes = 256 * kMiB;
 
+// The shell.
+inline constexpr size_t kHistoryEntries = 1000;
+inline constexpr size_t kCompletedTables = 50;  // Whose columns one key press asks for.
+inline constexpr size_t kListedCompletions = 200;
+
 }  // namespace livegrid::limits

@@ -88,6 +88,42 @@ TEST(JsonEvents, NumbersTheLinesOfAQueryFromAFile) {
 )");
 }
 
+TEST(JsonEvents, GivesAWindowsTotalWithLiveAndThenWhenItChanges) {
+  Output output(kNowhere);
+  JsonEvents events(output, std::nullopt);
+  events.OnStarted(Layout());
+  events.OnTotal(0);
+  events.OnLive();
+  events.OnTotal(5);
+  Deliver(events, EventKind::kExpired, 7);
+  events.OnStale(Unavailable("away"));
+  events.OnTotal(6);
+  events.OnLive();
+  EXPECT_EQ(output.buffer(), R"({"op":"live","rows":0}
+{"op":"total","rows":5}
+{"op":"remove","key":{"id":7},"reason":"expired"}
+{"op":"stale","reason":"away"}
+{"op":"live","rows":6}
+)");
+}
+
+TEST(LiveTable, ShowsAWindowInItsOrderWithItsTotal) {
+  ResultLayout layout = Layout();
+  layout.unselected = 1;
+  layout.order = {{.column = 1, .descending = true}};
+  LiveTable table("q", "");
+  table.OnStarted(layout);
+  Deliver(table, EventKind::kAdd, 1, std::string("low"), int64_t{-5});
+  Deliver(table, EventKind::kAdd, 2, std::string("none"), Null());
+  Deliver(table, EventKind::kAdd, 3, std::string("high"), int64_t{5});
+  table.OnTotal(1234);
+  table.OnLive();
+  std::vector<std::string> lines;
+  table.Draw({}, Time(), lines);
+  EXPECT_THAT(lines, ElementsAre("● live  3 of 1,234 rows · 0 changes", "  q", "  id  name",
+                                 "   3  high", "   1  low", "   2  none"));
+}
+
 TEST(CsvEvents, PrintsWholeRowsAndRemovesThemAtAReset) {
   Output output(kNowhere);
   CsvEvents events(output);
