@@ -14,7 +14,7 @@ livegrid_library(data FOLDERS common/data LINK livegrid_base PkgConfig::xxhash)
 livegrid_library(query FOLDERS common/query common/query/index common/query/results common/query/sql LINK livegrid_data hwy::hwy)
 livegrid_library(api FOLDERS common/api LINK livegrid_query)
 livegrid_library(node FOLDERS lvc-node lvc-node/store lvc-node/partition LINK livegrid_api)
-livegrid_library(gateway FOLDERS gateway gateway/feed gateway/session gateway/routing
+livegrid_library(gateway FOLDERS gateway gateway/feed gateway/results gateway/session gateway/routing
   LINK livegrid_api)
 livegrid_library(client FOLDERS client/cpp LINK livegrid_api)
 

@@ -19,15 +19,13 @@ class Gateway final : public GatewayApi {
       : context_(context),
         router_(context.loop, context.nodes, std::move(map)),
         editor_(context.loop, context.coordinator, router_),
-        hub_(context.loop, router_, context.bus, context.counters, context.tuning),
+        hub_(context, router_),
         watch_(context.coordinator.Watch(context.loop, [this](ClusterMapPtr next) {
           router_.SetMap(std::move(next));
           hub_.DropMissingTables();
         })) {}
 
-  std::unique_ptr<SessionStream> OpenSession() override {
-    return std::make_unique<Session>(hub_, context_.session_queue_bytes);
-  }
+  std::unique_ptr<SessionStream> OpenSession() override { return std::make_unique<Session>(hub_); }
 
   std::unique_ptr<WriteStream> OpenWriteStream() override {
     return std::make_unique<BatchStream>(context_.loop, router_, context_.counters);

@@ -12,6 +12,12 @@
 
 namespace livegrid::gateway {
 
+struct GatewayLimits {
+  uint64_t session_queue_bytes = limits::kSessionQueueBytes;
+  uint64_t all_queues_bytes = limits::kGatewayQueueBytes;  // Of the loops that share its counters.
+  uint64_t result_bytes = limits::kResultBytes;
+};
+
 // What a gateway runs on. All of it outlives the gateway.
 struct GatewayContext {
   Executor& loop;
@@ -19,7 +25,7 @@ struct GatewayContext {
   Bus& bus;
   Coordinator& coordinator;
   Counters& counters;
-  size_t session_queue_bytes = limits::kSessionQueueBytes;
+  GatewayLimits limits;
   Tuning tuning;
 };
 

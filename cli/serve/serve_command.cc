@@ -52,8 +52,10 @@ class ServeCommand final : public Command {
                   "How many partitions a new grid has (default: 16)");
     flags.Integer("loops", settings_.loops, 1, 256,
                   "Serving threads (default: the cores less one)");
-    flags.ByteSize("session-queue", settings_.session_queue_bytes,
+    flags.ByteSize("session-queue", settings_.limits.session_queue_bytes,
                    "How much may wait for one slow client");
+    flags.ByteSize("query-memory", settings_.limits.result_bytes,
+                   "How much one top-N, sort or aggregate may hold in a gateway");
     flags.ByteSize("journal-size", settings_.retention.bytes, "How much of the journal is kept");
     flags.Interval("journal-age", settings_.retention.age, "How long the journal is kept");
   }

@@ -6,7 +6,6 @@
 
 #include "cli/process/log.h"
 #include "common/wire/direct/cores.h"
-#include "gateway/gateway.h"
 
 namespace livegrid::cli {
 namespace {
@@ -103,10 +102,9 @@ absl::Status StandaloneGrid::StartRoles(const ClusterMapPtr& map) {
   }
   for (size_t i = 0; i < loops; ++i) {
     RunOn(server_.executor(i), [&] {
-      gateways_.push_back(
-          gateway::StartGateway({server_.executor(i), *directories_[i], bus_, *coordinator_,
-                                 counters_, settings_.session_queue_bytes},
-                                map));
+      gateways_.push_back(gateway::StartGateway(
+          {server_.executor(i), *directories_[i], bus_, *coordinator_, counters_, settings_.limits},
+          map));
     });
   }
   return absl::OkStatus();

@@ -12,6 +12,7 @@
 #include "common/wire/direct/embedded_coordinator.h"
 #include "common/wire/direct/thread_loop.h"
 #include "gateway/adapters/grpc_server.h"
+#include "gateway/gateway.h"
 #include "lvc-node/adapters/data_directory.h"
 #include "lvc-node/node.h"
 
@@ -23,7 +24,7 @@ struct GridSettings {
   size_t loops = 0;       // 0 follows the cores.
   bool sync = true;
   bool backpressure = true;
-  uint64_t session_queue_bytes = limits::kSessionQueueBytes;
+  gateway::GatewayLimits limits;
   node::Retention retention;
 };
 

@@ -15,7 +15,10 @@ const ChangeRecord* LogCursor::Find(PartitionId partition, Sequence after) const
 absl::Status LogCursor::Begin(const Position& limit, size_t max_bytes, Wanted wanted) {
   LG_RETURN_IF_ERROR(error_);
   if (position_->Covers(limit)) return absl::OkStatus();
-  absl::erase_if(buffers_, [&](const auto& entry) { return wanted(entry.first) == nullptr; });
+  absl::erase_if(buffers_, [&](const auto& entry) {
+    const Schema* schema = wanted(entry.first);
+    return schema == nullptr || schema->columns.size() != entry.second->View().after.size();
+  });
 
   // A record from each partition in turn, so that none falls behind the others.
   Position reached = *position_;
@@ -76,6 +79,16 @@ void LogCursor::FetchMissing(const Position& from, const Position& limit, size_t
   source_.reader.Start(read_, urgent_);
 }
 
+void LogCursor::Widen(const Schema& schema) {
+  Changes& batch = batches_[batch_];
+  for (size_t i = batch.after.size(); i < schema.columns.size(); ++i) {
+    Column& nulls = padding_.emplace_back(schema.columns[i].type);
+    while (nulls.size() < batch.kinds.size()) nulls.AppendNull();
+    batch.after.push_back(nulls.view());
+    batch.before.push_back(nulls.view());
+  }
+}
+
 void LogCursor::ConsumeTo(uint32_t row) {
   row_ = row;
   if (row_ < batches_[batch_].kinds.size()) return;
@@ -86,6 +99,7 @@ void LogCursor::ConsumeTo(uint32_t row) {
 void LogCursor::Finish() {
   for (const Changes& batch : batches_) buffers_.at(batch.table)->Clear();
   batches_.clear();
+  padding_.clear();
   batch_ = 0;
   position_ = std::exchange(destination_, nullptr);
 }

@@ -3,6 +3,7 @@
 #include <absl/container/btree_map.h>
 #include <absl/functional/function_ref.h>
 
+#include <deque>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -41,6 +42,8 @@ class LogCursor {
 
   // The batch being consumed and its first unconsumed row; null once the pass has none left.
   const Changes* changes() const { return batch_ < batches_.size() ? &batches_[batch_] : nullptr; }
+  // Gives that batch NULL in the columns that its table has gained since the pass began.
+  void Widen(const Schema& schema);
   uint32_t row() const { return row_; }
   void ConsumeTo(uint32_t row);
   // Ends a pass that has no changes left.
@@ -58,6 +61,7 @@ class LogCursor {
 
   absl::btree_map<TableId, std::unique_ptr<ChangeBuffer>> buffers_;
   std::vector<Changes> batches_;
+  std::deque<Column> padding_;
   size_t batch_ = 0;
   uint32_t row_ = 0;
 

@@ -12,27 +12,29 @@ namespace livegrid::gateway {
 class SnapshotReader {
  public:
   // `wake` is pulled when a page or an error has arrived.
-  SnapshotReader(Router& router, TableId table, const std::vector<ExpressionPtr>& conditions,
-                 Trigger& wake);
+  SnapshotReader(Router& router, const ScanRequest& request, Trigger& wake);
 
   // A page that has arrived, if there is one.
   std::optional<ScanPage> Take();
 
   const absl::Status& error() const { return error_; }
   bool finished() const { return unfinished_ == 0; }
-  // Once finished: where each partition was read.
+  // Where each partition is being read, which is known once every node has sent a page.
+  bool has_cut() const { return unheard_ == 0; }
   const Position& cut() const { return cut_; }
 
  private:
   struct Part {
     std::unique_ptr<ScanStream> stream;
     std::optional<ScanPage> page;
+    bool heard = false;
   };
 
   void Request(Part& part);
 
   Trigger& wake_;
   std::vector<Part> parts_;
+  size_t unheard_ = 0;
   size_t unfinished_ = 0;
   Position cut_;
   absl::Status error_;

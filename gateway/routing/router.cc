@@ -79,12 +79,12 @@ void Router::Write(const Attempt& attempt, std::shared_ptr<const WriteWork> work
   });
 }
 
-std::vector<std::unique_ptr<ScanStream>> Router::Scan(
-    TableId table, const std::vector<ExpressionPtr>& conditions) {
+std::vector<std::unique_ptr<ScanStream>> Router::Scan(ScanRequest request) {
+  request.map_version = map_->version;
   std::vector<std::unique_ptr<ScanStream>> streams;
   for (auto& [node, partitions] : PartitionsByNode(*map_)) {
-    streams.push_back(
-        nodes_.Find(node).Scan({map_->version, table, std::move(partitions), conditions}));
+    request.partitions = std::move(partitions);
+    streams.push_back(nodes_.Find(node).Scan(request));
   }
   return streams;
 }

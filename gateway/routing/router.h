@@ -22,9 +22,8 @@ class Router {
   void Write(const Attempt& attempt, std::shared_ptr<const WriteWork> work,
              std::span<const WriteRequest::Link> links,
              Callback<absl::StatusOr<WriteOutcome>> done);
-  // One stream for each node.
-  std::vector<std::unique_ptr<ScanStream>> Scan(TableId table,
-                                                const std::vector<ExpressionPtr>& conditions);
+  // One stream for each node. It fills in the map's version and the partitions.
+  std::vector<std::unique_ptr<ScanStream>> Scan(ScanRequest request);
   void ReadLog(const LogRequest& request, Callback<absl::StatusOr<std::vector<ChangeRecord>>> done);
   void Heads(Callback<absl::StatusOr<NodeHeads>> done);
 

@@ -1,7 +1,5 @@
 #include "gateway/session/delivery.h"
 
-#include "gateway/session/session.h"
-
 namespace livegrid::gateway {
 
 QueryIndex::Slice Delivery::MatchAndDeliver(QueryIndex& index, const Changes& changes,
@@ -21,17 +19,18 @@ void Delivery::Deliver(const Changes& changes, std::span<const Match> matches, R
   for (const Match& match : matches) {
     const Subscription* subscription = resolve(match.query);
     if (subscription == nullptr) continue;
-    uint32_t& share = subscription->session->delivery_share();
-    if (share >= shares_.size() || shares_[share].session != subscription->session) {
+    uint32_t& share = subscription->sink->delivery_share();
+    if (share >= shares_.size() || shares_[share].sink != subscription->sink) {
       share = static_cast<uint32_t>(shares_.size());
-      shares_.push_back({subscription->session});
+      shares_.push_back({subscription->sink});
     }
     ++shares_[share].end;
     share_of_hit_.push_back(share);
-    hits_.push_back({subscription->projection.get(), subscription->id, match.row, match.kind});
+    hits_.push_back({subscription->projection.get(), subscription->id,
+                     match.row - matches.front().row, match.kind, subscription->every_change});
   }
   if (hits_.empty()) return;
-  encoder_.SetBatch(changes, hits_.front().row, hits_.back().row + 1);
+  batch_.Set(changes, matches.front().row, matches.back().row + 1);
 
   if (shares_.size() > 1) {
     // A counting sort: each share's end starts at its beginning.
@@ -42,15 +41,16 @@ void Delivery::Deliver(const Changes& changes, std::span<const Match> matches, R
     hits_.swap(sorted_);
   }
   uint32_t begin = 0;
-  size_t events = 0;
   for (const Share& share : shares_) {
-    const std::span hits =
-        std::span(hits_).first(share.end).subspan(std::exchange(begin, share.end));
-    if (source == nullptr && share.session->LeaveFeedIfFull()) continue;
-    events += encoder_.Encode(
-        hits, [&](Buffer deltas) { share.session->PushDeltas(std::move(deltas), source); });
+    share.sink->Take(
+        batch_, std::span(hits_).first(share.end).subspan(std::exchange(begin, share.end)), source);
   }
-  counters_.Add(Counter::kEvents, events);
+}
+
+void Delivery::Encode(const Changes& changes, std::span<const Hit> hits, DeltaEncoder::Emit emit) {
+  if (hits.empty()) return;
+  batch_.Set(changes, 0, hits.back().row + 1);
+  encoder_.Encode(batch_, hits, emit);
 }
 
 }  // namespace livegrid::gateway

@@ -13,15 +13,16 @@
 
 namespace livegrid::gateway {
 
-// The last step for snapshots, replayed records and live ones alike: sorts matches by session and
-// gives each session its deltas.
+// The last step for snapshots, replayed records, live ones and results alike: sorts matches by sink
+// and gives each sink its hits. There is one batch at a time, so no call may be made inside
+// another.
 class Delivery {
  public:
   // The subscription that takes a query's matches, or null.
   using Resolve = absl::FunctionRef<Subscription*(QueryId)>;
 
   Delivery(const Tuning& tuning, Counters& counters)
-      : counters_(counters), encoder_(tuning.deltas_bytes) {}
+      : counters_(counters), encoder_(tuning.deltas_bytes, counters) {}
 
   // `matches` are in order of row. `source` is null for the live feed.
   void Deliver(const Changes& changes, std::span<const Match> matches, Resolve resolve,
@@ -30,13 +31,19 @@ class Delivery {
   QueryIndex::Slice MatchAndDeliver(QueryIndex& index, const Changes& changes, uint32_t first,
                                     Resolve resolve, const Follower* source);
 
+  // For events that are already one session's own. `hits` are on rows of `changes`, in order.
+  void Encode(const Changes& changes, std::span<const Hit> hits, DeltaEncoder::Emit emit);
+  // For a sink, in Take.
+  DeltaEncoder& encoder() { return encoder_; }
+
  private:
   struct Share {
-    Session* session = nullptr;
+    Sink* sink = nullptr;
     uint32_t end = 0;  // Of its hits.
   };
 
   Counters& counters_;
+  Batch batch_;
   DeltaEncoder encoder_;
   std::vector<Match> matches_;
   std::vector<Hit> hits_;

@@ -10,55 +10,38 @@ constexpr size_t kFieldBytes = 40;
 
 }  // namespace
 
-void DeltaEncoder::SetBatch(const Changes& changes, uint32_t first, uint32_t end) {
-  changes_ = &changes;
-  first_ = first;
-  end_ = end;
-  ++batch_;
-}
-
-Field& DeltaEncoder::Loaded(Field& field) {
-  if (std::exchange(field.batch, batch_) != batch_) {
-    field.Load(*changes_, first_, end_ - first_, evaluator_);
-  }
-  return field;
-}
-
-size_t DeltaEncoder::Encode(std::span<const Hit> hits, absl::FunctionRef<void(Buffer)> emit) {
-  size_t events = 0;
+void DeltaEncoder::Encode(Batch& batch, std::span<const Hit> hits, Emit emit) {
   const Hit* previous = nullptr;
   bool is_event = false;
   for (const Hit& hit : hits) {
     const bool same_cells = previous != nullptr && previous->row == hit.row &&
                             previous->projection == hit.projection && previous->kind == hit.kind;
-    if (!same_cells) is_event = AddRow(hit);
+    if (!same_cells) is_event = AddRow(batch, hit);
     previous = &hit;
     if (!is_event) continue;
     subscriptions_.push_back(hit.subscription);
     event_rows_.push_back(rows_ - 1);
     kinds_.push_back(hit.kind);
     bytes_ += kEventBytes;
-    ++events;
     if (bytes_ + (fields_.size() * rows_) >= max_bytes_) {
       emit(Finish());
       previous = nullptr;
     }
   }
   if (!kinds_.empty()) emit(Finish());
-  return events;
 }
 
-bool DeltaEncoder::AddRow(const Hit& hit) {
+bool DeltaEncoder::AddRow(Batch& batch, const Hit& hit) {
   const Projection& projection = *hit.projection;
-  const auto changed = [&](const auto& field) { return Loaded(*field).Changed(hit.row); };
+  const auto changed = [&](const auto& field) { return batch.Load(*field).Changed(hit.row); };
   if (hit.kind == EventKind::kUpdate && std::ranges::none_of(projection.columns, changed))
     return false;
 
   if (rows_ == 0 || last_row_ != hit.row) ++rows_;
   last_row_ = hit.row;
-  for (const auto& field : projection.key) AddCell(Loaded(*field), Presence::kUnchanged);
+  for (const auto& field : projection.key) AddCell(batch.Load(*field), Presence::kUnchanged);
   if (hit.kind == EventKind::kAdd) {
-    for (const auto& field : projection.columns) AddCell(Loaded(*field), Presence::kUnchanged);
+    for (const auto& field : projection.columns) AddCell(batch.Load(*field), Presence::kUnchanged);
   } else if (hit.kind == EventKind::kUpdate) {
     for (const auto& field : projection.columns) {
       if (changed(field)) AddCell(*field, Presence::kChanged);
@@ -78,11 +61,12 @@ void DeltaEncoder::AddCell(Field& field, Presence presence) {
   }
   while (field.presence.size() + 1 < rows_) field.presence.push_back(Presence::kAbsent);
   field.presence.push_back(presence);
-  field.values.Append(field.after, last_row_ - field.offset);
-  bytes_ += field.after.CellBytes(last_row_ - field.offset) + 1;
+  field.values.Append(field.after, last_row_);
+  bytes_ += field.after.CellBytes(last_row_) + 1;
 }
 
 Buffer DeltaEncoder::Finish() {
+  counters_.Add(Counter::kEvents, kinds_.size());
   std::ranges::sort(fields_, {}, &Field::id);
   for (Field* field : fields_) {
     field->presence.resize(rows_, Presence::kAbsent);

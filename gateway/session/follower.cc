@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "gateway/session/session.h"
-
 namespace livegrid::gateway {
 namespace {
 
@@ -11,6 +9,24 @@ namespace {
 constexpr size_t kHeadStart = 4;
 // Indexing a condition costs about as much as matching this many rows.
 constexpr uint64_t kIndexingWork = 256;
+
+// Makes the matches of pairs of conditions, the new and the old, into events for the pairs.
+void KeepDisagreements(std::vector<Match>& matches) {
+  std::ranges::sort(matches, {},
+                    [](const Match& match) { return std::pair(match.row, match.query); });
+  size_t kept = 0;
+  for (size_t i = 0; i < matches.size(); ++i) {
+    const Match match = matches[i];
+    const bool is_new = Raw(match.query) % 2 == 0;
+    if (is_new && i + 1 < matches.size() && matches[i + 1] == Match{match.row, Next(match.query)}) {
+      ++i;
+    } else {
+      matches[kept++] = {match.row, QueryId{Raw(match.query) / 2},
+                         is_new ? EventKind::kAdd : EventKind::kFiltered};
+    }
+  }
+  matches.resize(kept);
+}
 
 }  // namespace
 
@@ -26,13 +42,13 @@ void Follower::Add(Subscription& subscription) {
   subscription.follower = this;
   subscription.member = static_cast<uint32_t>(members_.size());
   members_.push_back(&subscription);
-  ++sessions_[subscription.session];
+  ++sinks_[subscription.sink];
 }
 
 void Follower::Remove(Subscription& subscription) {
   subscription.follower = nullptr;
   members_[subscription.member] = nullptr;
-  if (--sessions_[subscription.session] == 0) sessions_.erase(subscription.session);
+  if (--sinks_[subscription.sink] == 0) sinks_.erase(subscription.sink);
   if (empty()) context_.wake.Pull();
 }
 
@@ -43,16 +59,34 @@ void Follower::StartWithSnapshot() {
     member->member = static_cast<uint32_t>(conditions.size());
     conditions.push_back(member->condition);
   }
-  snapshot_.emplace(context_.router, members_.front()->table->schema->id, conditions,
-                    context_.wake);
+  OpenSnapshot(std::move(conditions));
 }
 
-void Follower::StartAt(PositionPtr position) { OpenCursor(std::move(position)); }
+void Follower::StartModifying(PositionPtr position) {
+  OpenCursor(std::move(position));
+  std::vector<ExpressionPtr> conditions;
+  for (Subscription* member : members_) {
+    conditions.push_back(member->next_condition);
+    conditions.push_back(member->condition);
+    member->condition = std::exchange(member->next_condition, nullptr);
+    member->Index();
+  }
+  modifying_ = true;
+  OpenSnapshot(std::move(conditions));
+}
+
+void Follower::OpenSnapshot(std::vector<ExpressionPtr> conditions) {
+  snapshot_.emplace(context_.router,
+                    ScanRequest{.table = members_.front()->table->schema->id,
+                                .conditions = std::move(conditions)},
+                    context_.wake);
+}
 
 void Follower::OpenCursor(PositionPtr position) {
   cursor_.emplace(std::move(position),
                   LogCursor::Source{context_.feed, context_.reader, context_.wake},
                   /*urgent=*/false);
+  replays_.clear();
   ForEachMember([&](const Subscription& member) {
     Replay& replay = replays_[member.table->schema->id];
     if (!replay.table) {
@@ -65,40 +99,56 @@ void Follower::OpenCursor(PositionPtr position) {
 }
 
 bool Follower::HasRoom() const {
-  return std::ranges::any_of(sessions_, [](const auto& entry) { return entry.first->HasRoom(); });
+  return std::ranges::any_of(sinks_, [](const auto& entry) { return entry.first->HasRoom(); });
 }
 
-void Follower::ShedSlowSessions() {
-  const auto slow = [](const auto& entry) { return entry.first->IsHalfFull(); };
-  if (std::ranges::none_of(sessions_, slow)) return;
+bool Follower::HasSinkBehind() const {
+  return std::ranges::any_of(sinks_, [](const auto& entry) { return entry.first->IsBehind(); });
+}
+
+void Follower::ShedSlowSinks() {
+  const auto slow = [](const auto& entry) {
+    return !entry.first->HasRoom() && !entry.first->CheckPace().ok();
+  };
+  if (std::ranges::none_of(sinks_, slow)) return;
   ForEachMember([](Subscription& member) {
-    if (member.session->IsHalfFull()) member.session->Restart(member, member.session->TooSlow());
+    if (member.sink->HasRoom()) return;
+    const absl::Status pace = member.sink->CheckPace();
+    if (!pace.ok()) member.sink->Restart(member, pace);
   });
 }
 
 void Follower::Abandon(const absl::Status& cause) {
   ForEachMember([&](Subscription& member) {
     if (member.once || absl::IsNotFound(cause)) {
-      member.session->Fail(member, cause);
+      member.sink->End(member, cause);
     } else {
-      member.session->Restart(member, cause);
+      member.sink->Restart(member, cause);
     }
   });
 }
 
 bool Follower::Advance(const Position* live) {
-  if (snapshot_) return ReadSnapshot();
-  return live != nullptr && ReadLog(*live);
-}
-
-bool Follower::ReadSnapshot() {
+  if (!snapshot_) return live != nullptr && ReadLog(*live);
   if (const absl::Status error = snapshot_->error(); !error.ok()) {
     Abandon(WithContext("the snapshot failed", error));
     return false;
   }
-  const std::optional<ScanPage> page = HasRoom() ? snapshot_->Take() : std::nullopt;
+  return cursor_ ? ReadLogToSnapshot() : ReadSnapshot();
+}
+
+bool Follower::ReadLogToSnapshot() {
+  if (!snapshot_->has_cut()) return false;
+  if (*position() != snapshot_->cut()) return ReadLog(snapshot_->cut());
+  cursor_.reset();
+  return true;
+}
+
+bool Follower::ReadSnapshot() {
+  std::optional<ScanPage> page = HasRoom() ? snapshot_->Take() : std::nullopt;
   if (!page) return false;
-  ShedSlowSessions();
+  ShedSlowSinks();
+  if (modifying_) KeepDisagreements(page->matches);
   adds_.resize(page->rows.rows(), ChangeKind::kAdd);
   context_.delivery.Deliver(
       Changes::Of({}, adds_, page->rows.columns()), page->matches,
@@ -106,11 +156,12 @@ bool Follower::ReadSnapshot() {
   if (!snapshot_->finished()) return true;
 
   ForEachMember([](Subscription& member) {
-    if (member.once) member.session->Complete(member);
+    if (member.once) member.sink->End(member, absl::OkStatus());
   });
   context_.feed.Hear(snapshot_->cut());
   OpenCursor(std::make_shared<const Position>(snapshot_->cut()));
   snapshot_.reset();
+  modifying_ = false;
   return true;
 }
 
@@ -131,7 +182,7 @@ bool Follower::ReadLog(const Position& live) {
     if (work >= kHeadStart * context_.tuning.turn_work) return true;
   }
   cursor_->Finish();
-  for (const auto& [session, count] : sessions_) session->EndPass(this);
+  for (const auto& [sink, count] : sinks_) sink->EndPass(*this);
   return true;
 }
 
@@ -141,7 +192,7 @@ uint64_t Follower::ReplaySlice(const Changes& changes) {
     replay.index.Add(*replay.conditions[replay.index.size()]);
     return kIndexingWork;
   }
-  ShedSlowSessions();
+  ShedSlowSinks();
   const uint32_t first = cursor_->row();
   const QueryIndex::Slice slice = context_.delivery.MatchAndDeliver(
       replay.index, changes, first,
@@ -151,12 +202,13 @@ uint64_t Follower::ReplaySlice(const Changes& changes) {
 }
 
 bool Follower::IsArrivingAt(const Position& live) const {
-  return cursor_ && cursor_->destination() && *cursor_->destination() == live && HasRoom();
+  return cursor_ && !snapshot_ && cursor_->destination() && *cursor_->destination() == live &&
+         HasRoom();
 }
 
 void Follower::JoinIfAt(const Position& live) {
-  if (!cursor_ || cursor_->destination() || *cursor_->position() != live) return;
-  ForEachMember([](Subscription& member) { member.session->Join(member); });
+  if (snapshot_ || cursor_->destination() || *cursor_->position() != live) return;
+  ForEachMember([](Subscription& member) { member.sink->Join(member); });
 }
 
 }  // namespace livegrid::gateway

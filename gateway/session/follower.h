@@ -26,8 +26,9 @@ struct FeedContext {
 // Subscriptions on their way to the live feed: an optional snapshot, then the log from there. They
 // join when they stand exactly where the feed does, so nothing is missed or seen twice.
 //
-// A wave of new subscriptions is one, and so is a session that has fallen behind. A follower goes
-// at the pace of its fastest session; one that falls far behind the others starts again by itself.
+// A wave of new or modified subscriptions is one, and so is a session that resumes or has fallen
+// behind. A follower goes at the pace of its fastest sink; one that falls far behind the others
+// starts again by itself.
 class Follower {
  public:
   explicit Follower(const FeedContext& context) : context_(context) {}
@@ -35,15 +36,21 @@ class Follower {
   // None may be added once it has started.
   void Add(Subscription& subscription);
   void Remove(Subscription& subscription);
-  bool empty() const { return sessions_.empty(); }
+  bool empty() const { return sinks_.empty(); }
 
   // The members are on one table, and either all or none of them are `once`.
   void StartWithSnapshot();
   // The members are one session's, and have everything up to `position`.
-  void StartAt(PositionPtr position);
+  void StartAt(PositionPtr position) { OpenCursor(std::move(position)); }
+  // The members are on one table and have everything up to `position`. They read the log under
+  // their conditions as far as a new snapshot, and there take up their next ones: of that snapshot
+  // they get only the rows on which the two disagree.
+  void StartModifying(PositionPtr position);
 
   bool HasRoom() const;
+  bool HasSinkBehind() const;
   bool IsScanning() const { return snapshot_.has_value(); }
+  bool IsModifying() const { return modifying_; }
   // Only after the snapshot.
   const PositionPtr& position() const { return cursor_->position(); }
 
@@ -63,19 +70,22 @@ class Follower {
     std::vector<ExpressionPtr> conditions;
   };
 
+  void OpenSnapshot(std::vector<ExpressionPtr> conditions);
+  bool ReadLogToSnapshot();
   bool ReadSnapshot();
   bool ReadLog(const Position& live);
   uint64_t ReplaySlice(const Changes& changes);
   void OpenCursor(PositionPtr position);
-  void ShedSlowSessions();
+  void ShedSlowSinks();
   void Abandon(const absl::Status& cause);
   template <typename Visit>
   void ForEachMember(Visit visit);
 
   const FeedContext& context_;
-  std::vector<Subscription*> members_;                // Null where one has left.
-  absl::flat_hash_map<Session*, uint32_t> sessions_;  // How many members each has.
+  std::vector<Subscription*> members_;          // Null where one has left.
+  absl::flat_hash_map<Sink*, uint32_t> sinks_;  // How many members each has.
   std::optional<SnapshotReader> snapshot_;
+  bool modifying_ = false;  // The snapshot has two conditions a member: the new, then the old.
   std::optional<LogCursor> cursor_;
   absl::node_hash_map<TableId, Replay> replays_;
   std::vector<ChangeKind> adds_;

@@ -8,22 +8,29 @@ namespace livegrid::gateway {
 namespace {
 
 constexpr auto kRetryDelay = std::chrono::milliseconds(100);
+constexpr auto kPositionInterval = std::chrono::seconds(1);
 
 }  // namespace
 
-Hub::Hub(Executor& executor, Router& router, Bus& bus, Counters& counters, const Tuning& tuning)
-    : executor_(executor),
+Hub::Hub(const GatewayContext& context, Router& router)
+    : executor_(context.loop),
       router_(router),
-      counters_(counters),
-      tuning_(tuning),
-      turn_(executor, [this] { Turn(); }),
-      feed_(router.Origin(), tuning.feed_ring_bytes),
-      reader_(executor, router),
-      delivery_(tuning, counters),
+      counters_(context.counters),
+      tuning_(context.tuning),
+      limits_(context.limits),
+      turn_(executor_, [this] { Turn(); }),
+      send_positions_(executor_,
+                      [this] {
+                        for (const auto& [serial, session] : sessions_) session->SendPosition();
+                      }),
+      feed_(router.Origin(), tuning_.feed_ring_bytes),
+      reader_(executor_, router),
+      delivery_(tuning_, counters_),
       context_{router, feed_, reader_, delivery_, turn_, tuning_},
       origin_(std::make_shared<const Position>(router.Origin())),
-      waves_(executor, context_),
-      listener_(bus.Listen(executor, [this](const Publication& publication) {
+      waves_(executor_, context_),
+      results_(*this, context_),
+      listener_(context.bus.Listen(executor_, [this](const Publication& publication) {
         feed_.Receive(publication);
         turn_.Pull();
       })) {
@@ -43,19 +50,18 @@ void Hub::FindStart() {
   }));
 }
 
-uint64_t Hub::Register(Session& session) {
+uint64_t Hub::Register(SubscriptionSet& session) {
   sessions_[++last_serial_] = &session;
   return last_serial_;
 }
 
-void Hub::Unregister(Session& session) {
-  sessions_.erase(session.serial());
-  at_barrier_.erase(session.serial());
-  std::erase(in_pass_, &session);
-}
+void Hub::Unregister(SubscriptionSet& session) { sessions_.erase(session.serial()); }
 
 std::shared_ptr<TableQueries> Hub::QueriesOf(const SchemaPtr& schema) {
-  if (TableQueries* held = FindQueries(schema->id)) return held->shared_from_this();
+  if (TableQueries* held = FindQueries(schema->id)) {
+    if (schema->columns.size() > held->schema->columns.size()) held->schema = schema;
+    return held->shared_from_this();
+  }
   std::shared_ptr<TableQueries> made(new TableQueries(schema, tuning_.use_anchors),
                                      [this](TableQueries* table) {
                                        tables_.erase(table->schema->id);
@@ -75,24 +81,23 @@ Follower& Hub::NewFollower() {
   return *followers_.emplace_back(std::make_unique<Follower>(context_));
 }
 
-void Hub::AwaitPosition(Session& session, const Position& position) {
+void Hub::Hear(const Position& position) {
   feed_.Hear(position);
+  turn_.Pull();
+}
+
+void Hub::AwaitBarriers(Session& session) {
   at_barrier_[session.serial()] = &session;
   turn_.Pull();
 }
 
+void Hub::ForgetBarriers(Session& session) { at_barrier_.erase(session.serial()); }
+
 void Hub::DropMissingTables() {
-  const auto missing = [&](TableId table) { return !router_.map().catalogue.Find(table); };
-  if (std::ranges::none_of(tables_, [&](const auto& entry) { return missing(entry.first); }))
-    return;
-  for (const auto& [serial, session] : sessions_) {
-    for (Subscription* subscription : session->Subscriptions()) {
-      const Schema& schema = *subscription->table->schema;
-      if (missing(schema.id)) {
-        session->Fail(*subscription, NotFound("table \"{}\" was dropped", schema.name));
-      }
-    }
-  }
+  const Catalogue& catalogue = router_.map().catalogue;
+  const auto exists = [&](const auto& entry) { return catalogue.Find(entry.first) != nullptr; };
+  if (std::ranges::all_of(tables_, exists)) return;
+  for (const auto& [serial, session] : sessions_) session->EndThoseOfDroppedTables(catalogue);
 }
 
 void Hub::Turn() {
@@ -109,6 +114,11 @@ void Hub::Turn() {
     if (live_ && !live_->destination()) follower->JoinIfAt(*position());
   }
   std::erase_if(followers_, [](const auto& follower) { return follower->empty(); });
+  if (between_passes()) {
+    results_.Tend();
+    waves_.StartModifying(followers_, position());
+  }
+  results_.AdvanceOneShots();
   waves_.Start(followers_);
   absl::erase_if(at_barrier_, [](const auto& entry) { return !entry.second->AnswerBarriers(); });
 
@@ -130,6 +140,7 @@ bool Hub::AdvanceLiveFeed() {
     const uint32_t first = live_->row();
     QueryIndex::Slice slice{.end = static_cast<uint32_t>(changes->kinds.size())};
     if (TableQueries* table = FindQueries(changes->table)) {
+      live_->Widen(*table->schema);
       const auto on_feed = [&](QueryId query) {
         Subscription* subscription = table->by_query[Raw(query)];
         return subscription->follower == nullptr ? subscription : nullptr;
@@ -139,18 +150,21 @@ bool Hub::AdvanceLiveFeed() {
     live_->ConsumeTo(slice.end);
     work += slice.end - first + slice.candidates;
   }
-  live_->Finish();
-  for (Session* session : in_pass_) session->EndPass(nullptr);
-  in_pass_.clear();
+  EndLivePass();
   return *position() != feed_.heads();
 }
 
+void Hub::EndLivePass() {
+  results_.PassOnChanges();
+  live_->Finish();
+  for (FrameSender* sender : in_pass_) sender->EndLivePass();
+  in_pass_.clear();
+  send_positions_.PullAt(executor_.Now() + kPositionInterval);
+}
+
 void Hub::RestartLiveFeed(const absl::Status& cause) {
-  for (const auto& [serial, session] : sessions_) {
-    for (Subscription* subscription : session->Subscriptions()) {
-      if (subscription->follower == nullptr) session->Restart(*subscription, cause);
-    }
-  }
+  for (const auto& [serial, session] : sessions_) session->RestartThoseOnFeed(cause);
+  results_.RestartThoseOnFeed(cause);
   live_.emplace(std::make_shared<const Position>(feed_.heads()),
                 LogCursor::Source{feed_, reader_, turn_}, /*urgent=*/true);
   turn_.Pull();

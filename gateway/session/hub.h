@@ -7,24 +7,32 @@
 #include <optional>
 #include <vector>
 
-#include "common/api/bus.h"
+#include "gateway/gateway.h"
+#include "gateway/results/results.h"
 #include "gateway/session/follower.h"
 #include "gateway/session/waves.h"
 
 namespace livegrid::gateway {
+
+class FrameSender;
+class Session;
 
 // Drives all of one loop's subscriptions. The live feed is one cursor that never waits for a
 // client; everything that is not on it is a follower on its way there. Each turn does a bounded
 // amount of work on each.
 class Hub {
  public:
-  Hub(Executor& executor, Router& router, Bus& bus, Counters& counters, const Tuning& tuning);
+  Hub(const GatewayContext& context, Router& router);
   ~Hub();
 
   Executor& executor() const { return executor_; }
   Router& router() const { return router_; }
   Counters& counters() const { return counters_; }
   const Tuning& tuning() const { return tuning_; }
+  const GatewayLimits& limits() const { return limits_; }
+  Delivery& delivery() { return delivery_; }
+  Waves& waves() { return waves_; }
+  Results& results() { return results_; }
   // The end of the live feed's last pass.
   const PositionPtr& position() const { return live_ ? live_->position() : origin_; }
   // Whether the live feed has found out where to start.
@@ -34,20 +42,26 @@ class Hub {
   void DropMissingTables();
 
   // For sessions.
-  uint64_t Register(Session& session);
-  void Unregister(Session& session);
+  uint64_t Register(SubscriptionSet& session);
+  void Unregister(SubscriptionSet& session);
   std::shared_ptr<TableQueries> QueriesOf(const SchemaPtr& schema);
-  void RequestSnapshot(Subscription& subscription, bool again) { waves_.Add(subscription, again); }
   Follower& NewFollower();
-  void EndFrameAfterPass(Session& session) { in_pass_.push_back(&session); }
-  // Calls the session's AnswerBarriers after each turn, until that returns false.
-  void AwaitPosition(Session& session, const Position& position);
+  // The position has been committed.
+  void Hear(const Position& position);
   void Wake() { turn_.Pull(); }
 
+  void EndFrameAfterPass(FrameSender& sender) { in_pass_.push_back(&sender); }
+  void ForgetSender(FrameSender& sender) { std::erase(in_pass_, &sender); }
+  // Calls the session's AnswerBarriers after each turn, until that returns false.
+  void AwaitBarriers(Session& session);
+  void ForgetBarriers(Session& session);
+
  private:
+  bool between_passes() const { return !live_ || !live_->destination(); }
   void FindStart();
   void Turn();
   bool AdvanceLiveFeed();
+  void EndLivePass();
   void RestartLiveFeed(const absl::Status& cause);
   TableQueries* FindQueries(TableId table) const;
 
@@ -55,7 +69,9 @@ class Hub {
   Router& router_;
   Counters& counters_;
   Tuning tuning_;
+  GatewayLimits limits_;
   Trigger turn_;
+  Trigger send_positions_;
   ChangeFeed feed_;
   LogReader reader_;
   Delivery delivery_;
@@ -65,10 +81,11 @@ class Hub {
 
   absl::flat_hash_map<TableId, TableQueries*> tables_;  // Owned by their subscriptions.
   Waves waves_;
-  std::vector<std::unique_ptr<Follower>> followers_;
-  absl::btree_map<uint64_t, Session*> sessions_;  // By serial.
+  Waves::Running followers_;
+  Results results_;
+  absl::btree_map<uint64_t, SubscriptionSet*> sessions_;  // By serial.
   absl::btree_map<uint64_t, Session*> at_barrier_;
-  std::vector<Session*> in_pass_;  // Those that the live feed's current pass has written to.
+  std::vector<FrameSender*> in_pass_;  // Those that the live feed's current pass has written to.
   uint64_t last_serial_ = 0;
   std::unique_ptr<Bus::Listener> listener_;
   Lifetime lifetime_;

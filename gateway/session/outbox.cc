@@ -11,12 +11,12 @@ constexpr size_t kOverhead = 96;
 size_t BytesOf(const FramePart& part) {
   if (const auto* deltas = std::get_if<Buffer>(&part)) return kOverhead + deltas->size();
   const auto& notice = std::get<Notice>(part);
-  size_t bytes = kOverhead + notice.reason.message().size();
+  size_t bytes = kOverhead + notice.reason.message().size() + notice.binding.size();
   if (!notice.layout) return bytes;
   for (const auto* columns : {&notice.layout->key, &notice.layout->columns}) {
     for (const ResultColumn& column : *columns) bytes += 24 + column.name.size();
   }
-  return bytes;
+  return bytes + (12 * notice.layout->order.size());
 }
 
 }  // namespace
@@ -30,6 +30,7 @@ void Outbox::Push(FramePart part, bool tentative) {
 
 void Outbox::Forget(const Entry& entry) {
   bytes_ -= entry.bytes;
+  if (entry.frame_end) --frames_;
   counters_.Subtract(Counter::kQueuedBytes, entry.bytes);
 }
 
@@ -48,6 +49,7 @@ void Outbox::EndFrame(PositionPtr position) {
   for (auto entry = entries_.rbegin(); entry != entries_.rend() && !entry->frame_end; ++entry) {
     entry->tentative = false;
   }
+  if (!entries_.back().frame_end) ++frames_;
   entries_.back().frame_end = std::move(position);
 }
 

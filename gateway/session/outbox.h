@@ -28,6 +28,7 @@ class Outbox {
   void EndFrame(PositionPtr position);
 
   bool CanSend() const { return !entries_.empty() && !entries_.front().tentative; }
+  bool HasFrame() const { return frames_ > 0; }
   // Stops at the last end of a frame within `max_bytes` if there is one. Takes at least one part.
   FrameMessage Take(size_t max_bytes);
 
@@ -44,6 +45,7 @@ class Outbox {
   Counters& counters_;
   std::deque<Entry> entries_;
   size_t bytes_ = 0;
+  size_t frames_ = 0;
   bool mid_frame_ = false;  // Whether the last message left its frame open.
 };
 

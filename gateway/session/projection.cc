@@ -1,7 +1,5 @@
 #include "gateway/session/projection.h"
 
-#include <algorithm>
-
 #include "common/base/limits.h"
 
 namespace livegrid::gateway {
@@ -14,58 +12,75 @@ Field::Field(FieldId field_id, const Expression& expression)
       computed_after(expression.type()),
       computed_before(expression.type()) {}
 
-void Field::Load(const Changes& changes, uint32_t first, uint32_t count, Evaluator& evaluator) {
-  touched = std::ranges::any_of(reads, [&](ColumnIndex column) { return changes.Touches(column); });
-  if (shape.code().back().opcode == Opcode::kColumn) {
-    after = changes.after[reads.front()];
-    before = changes.before[reads.front()];
-    return;
-  }
-  computed_after.Clear();
-  computed_before.Clear();
-  evaluator.Compute(shape, changes.after, first, count, computed_after);
-  if (touched) evaluator.Compute(shape, changes.before, first, count, computed_before);
-  after = computed_after.view();
-  before = computed_before.view();
-  offset = first;
-}
-
-std::shared_ptr<Field> Projections::FieldFor(const Expression& expression,
-                                             std::string fingerprint) {
-  return fields_.Get(std::move(fingerprint), [&] {
+std::shared_ptr<Field> Projections::FieldFor(const Expression& expression) {
+  return fields_.Get(expression.Fingerprint(), [&] {
     return Field(expression.is_column() ? FieldId{expression.code.back().a}
                                         : std::exchange(next_computed_, Next(next_computed_)),
                  expression);
   });
 }
 
-absl::StatusOr<std::shared_ptr<const Projection>> Projections::Get(const SelectPlan& plan) {
-  std::vector<std::string> fingerprints;
-  ByteWriter key;
-  for (const SelectPlan::Output& output : plan.outputs) {
-    key.PutString(output.name);
-    key.PutString(fingerprints.emplace_back(output.expression.Fingerprint()));
+Projections::Made Projections::OfOutputs(const SelectPlan& plan) {
+  ResultLayout layout{.unselected = plan.unselected, .order = plan.order};
+  std::vector<Expression> values;
+  for (const ColumnIndex column : plan.table->key) {
+    const ColumnSpec& spec = plan.table->columns[column];
+    layout.key.push_back({spec.name, spec.type});
+    values.push_back(Expression::OfColumn(column, spec.type));
   }
+  for (const auto& [name, expression] : plan.outputs) {
+    layout.columns.push_back({name, expression.type()});
+    values.push_back(expression);
+  }
+  return Of(std::move(layout), values, /*of_result=*/false);
+}
+
+Projections::Made Projections::OfResult(const ResultLayout& layout) {
+  std::vector<Expression> values;
+  for (const auto* columns : {&layout.key, &layout.columns}) {
+    for (const ResultColumn& column : *columns) {
+      values.push_back(Expression::OfColumn(static_cast<ColumnIndex>(values.size()), column.type));
+    }
+  }
+  return Of(layout, values, /*of_result=*/true);
+}
+
+Projections::Made Projections::Of(ResultLayout layout, std::span<const Expression> values,
+                                  bool of_result) {
+  ByteWriter identity;
+  identity.Put(static_cast<uint32_t>(layout.key.size()));
+  identity.Put(static_cast<uint32_t>(layout.columns.size()));
+  identity.Put(layout.unselected);
+  const auto column = [&](size_t i) -> ResultColumn& {
+    return i < layout.key.size() ? layout.key[i] : layout.columns[i - layout.key.size()];
+  };
+  for (size_t i = 0; i < values.size(); ++i) {
+    identity.PutString(column(i).name);
+    identity.PutString(values[i].Fingerprint());
+  }
+  for (const SortKey& term : layout.order) identity.Put(term);
   // This bounds the layout, and the constant text in a row, to what fits in a message.
-  if (key.size() > limits::kSelectListBytes) {
+  if (identity.size() > limits::kSelectListBytes) {
     return LimitExceeded("the selected columns' names and expressions are over the limit of {} KiB",
                          limits::kSelectListBytes / limits::kKiB);
   }
-  return projections_.Get(std::string(key.Finish().view()), [&] {
-    Projection projection;
-    ResultLayout layout;
-    for (const ColumnIndex column : plan.table->key) {
-      const ColumnSpec& spec = plan.table->columns[column];
-      const Expression expression = Expression::OfColumn(column, spec.type);
-      projection.key.push_back(FieldFor(expression, expression.Fingerprint()));
-      layout.key.push_back({spec.name, spec.type, projection.key.back()->id});
-    }
-    for (size_t i = 0; i < plan.outputs.size(); ++i) {
-      const auto& [name, expression] = plan.outputs[i];
-      projection.columns.push_back(FieldFor(expression, std::move(fingerprints[i])));
-      layout.columns.push_back({name, expression.type(), projection.columns.back()->id});
+  return projections_.Get(fmt::format("shown {}", identity.Finish().view()), [&] {
+    Projection projection{.of_result = of_result};
+    for (size_t i = 0; i < values.size(); ++i) {
+      auto& fields = i < layout.key.size() ? projection.key : projection.columns;
+      column(i).field = fields.emplace_back(FieldFor(values[i]))->id;
     }
     projection.layout = std::make_shared<const ResultLayout>(std::move(layout));
+    return projection;
+  });
+}
+
+std::shared_ptr<const Projection> Projections::OfInputs(std::span<const Expression> inputs) {
+  ByteWriter identity;
+  for (const Expression& input : inputs) identity.PutString(input.Fingerprint());
+  return projections_.Get(fmt::format("inputs {}", identity.Finish().view()), [&] {
+    Projection projection;
+    for (const Expression& input : inputs) projection.columns.push_back(FieldFor(input));
     return projection;
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "common/base/interner.h"
@@ -16,20 +17,16 @@ namespace livegrid::gateway {
 struct Field {
   Field(FieldId field_id, const Expression& expression);
 
-  // Makes `after` and `before` valid for rows [first, first + count) of `changes`.
-  void Load(const Changes& changes, uint32_t first, uint32_t count, Evaluator& evaluator);
-  bool Changed(uint32_t row) const {
-    return touched && !SameCell(before, row - offset, after, row - offset);
-  }
+  bool Changed(uint32_t row) const { return touched && !SameCell(before, row, after, row); }
 
   FieldId id;
-  uint32_t offset = 0;  // The row that the views start at.
+  // Its values in the Batch that loaded it last.
+  uint64_t batch = 0;
   bool touched = false;
   ColumnView after;
   ColumnView before;
 
-  // The encoder's: which batch is loaded, and what the Deltas being built holds of this field.
-  uint64_t batch = 0;
+  // What the Deltas being built holds of this field.
   std::vector<Presence> presence;
   Column values;
 
@@ -39,24 +36,37 @@ struct Field {
   Column computed_before;
 };
 
-// What a subscription shows of each row.
+// What a subscription takes of each row.
 struct Projection {
   std::vector<std::shared_ptr<Field>> key;
   std::vector<std::shared_ptr<Field>> columns;
-  std::shared_ptr<const ResultLayout> layout;
+  std::shared_ptr<const ResultLayout> layout;  // Null for a result's inputs.
+  bool of_result = false;                      // The rows are a result's, not a table's.
+
+  // `columns` in the Batch that loaded them last.
+  mutable uint64_t batch = 0;
+  mutable Changes loaded;
 };
 
-// The projections in use on one table. It must outlive them.
+// The projections in use on one table, or on results. It must outlive them.
 class Projections {
  public:
-  absl::StatusOr<std::shared_ptr<const Projection>> Get(const SelectPlan& plan);
+  using Made = absl::StatusOr<std::shared_ptr<const Projection>>;
+
+  // Of a table's rows: what a query that is not derived shows, and what a derived one needs.
+  Made OfOutputs(const SelectPlan& plan);
+  std::shared_ptr<const Projection> OfInputs(std::span<const Expression> inputs);
+  // Of a result's rows.
+  Made OfResult(const ResultLayout& layout);
 
  private:
-  std::shared_ptr<Field> FieldFor(const Expression& expression, std::string fingerprint);
+  // `values` are those of the layout's key and then of its columns.
+  Made Of(ResultLayout layout, std::span<const Expression> values, bool of_result);
+  std::shared_ptr<Field> FieldFor(const Expression& expression);
 
   Interner<Field> fields_;
   Interner<const Projection> projections_;
-  // A table column's field has the column's index; computed ones come after all of those.
+  // A stored column's field has the column's index; computed ones come after all of those.
   FieldId next_computed_{1 << 16};
 };
 

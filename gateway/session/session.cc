@@ -1,251 +1,157 @@
 #include "gateway/session/session.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 
 #include "common/base/limits.h"
-#include "common/query/sql.h"
+#include "common/data/value_text.h"
 #include "gateway/session/hub.h"
 
 namespace livegrid::gateway {
 namespace {
 
-// Enough to keep a fast client busy while the next page is fetched.
-constexpr size_t kFollowerWindowBytes = 4 * limits::kMiB;
+constexpr double kLowestRate = 1.0 / 3600;
+
+bool HasBinding(const SessionCommand& command) {
+  const auto* subscribe = std::get_if<SubscribeCommand>(&command);
+  return subscribe != nullptr && !subscribe->binding.empty();
+}
+
+size_t BytesOf(const SessionCommand& command) {
+  std::string values;
+  size_t bytes = sizeof command;
+  const auto count = [&](const auto* with_query) {
+    if (with_query == nullptr) return;
+    bytes += with_query->query.size() + (with_query->parameters.size() * sizeof(Value));
+    for (const Value& value : with_query->parameters) AppendValueText(value, values);
+  };
+  count(std::get_if<SubscribeCommand>(&command));
+  count(std::get_if<ModifyCommand>(&command));
+  if (HasBinding(command)) bytes += std::get<SubscribeCommand>(command).binding.size();
+  return bytes + values.size();
+}
 
 }  // namespace
 
-Session::Session(Hub& hub, size_t queue_bytes)
-    : hub_(hub),
-      queue_bytes_(queue_bytes),
-      serial_(hub.Register(*this)),
-      outbox_(hub.counters()),
-      flush_(hub.executor(), [this] { Flush(); }) {
+Session::Session(Hub& hub) : hub_(hub), sender_(hub), subscriptions_(hub, sender_) {
   hub_.counters().Add(Counter::kSessions);
 }
 
 Session::~Session() {
-  for (Subscription* subscription : Subscriptions()) Remove(*subscription);
-  hub_.Unregister(*this);
+  hub_.ForgetBarriers(*this);
   hub_.counters().Subtract(Counter::kSessions);
 }
 
-std::vector<Subscription*> Session::Subscriptions() const {
-  std::vector<Subscription*> all;
-  all.reserve(subscriptions_.size());
-  for (const auto& [id, subscription] : subscriptions_) all.push_back(subscription.get());
-  return all;
-}
-
-// Commands.
-
 void Session::Send(SessionCommand command) {
-  if (!closed_.ok()) return;
+  if (sender_.closed()) return;
   // Every command is answered, so a client that sends them without reading has to be stopped.
-  const size_t limit = queue_bytes_ + limits::kUnreadAnswerBytes;
-  if (outbox_.bytes() + (barriers_.size() * limits::kKiB) > limit) {
-    Close(
+  const size_t limit = hub_.limits().session_queue_bytes + limits::kUnreadAnswerBytes;
+  if (sender_.bytes() + deferred_bytes_ + (barriers_.size() * limits::kKiB) > limit) {
+    return Close(
         LimitExceeded("the session sends commands while over the limit of {} unread bytes", limit));
-    return;
   }
+  if (!deferred_.empty() || HasBinding(command)) return Defer(std::move(command));
   ++last_command_;
   std::visit([this](const auto& specific) { Run(specific); }, command);
 }
 
 void Session::Run(const SubscribeCommand& command) {
-  if (subscriptions_.contains(command.id)) {
-    Close(AlreadyExists("subscription {} already exists in this session", Raw(command.id)));
-  } else if (absl::Status refusal = Subscribe(command); !refusal.ok()) {
-    Notify({Notice::Kind::kError, command.id, std::move(refusal)});
+  if (subscriptions_.Has(command.id)) return CloseForRepeated(command.id);
+  subscriptions_.Subscribe(command, last_command_);
+}
+
+void Session::Run(const PaceCommand& command) {
+  const double rate = command.max_rate;
+  if (rate == 0) return sender_.SetSpacing(Duration::zero());
+  if (!(rate >= kLowestRate)) {
+    return Close(
+        InvalidArgument("a maximum rate of {} is below the limit of a frame an hour", rate));
   }
+  sender_.SetSpacing(std::chrono::ceil<Duration>(std::chrono::duration<double>(1 / rate)));
 }
 
-absl::Status Session::Subscribe(const SubscribeCommand& command) {
-  if (subscriptions_.size() >= limits::kSubscriptionsPerSession) {
-    return LimitExceeded("the session is at its limit of {} subscriptions",
-                         limits::kSubscriptionsPerSession);
-  }
-  LG_ASSIGN_OR_RETURN(SelectPlan plan, CompileQuery(command.query, hub_.router().map().catalogue));
-  const std::shared_ptr<TableQueries> table = hub_.QueriesOf(plan.table);
-  LG_ASSIGN_OR_RETURN(auto projection, table->projections.Get(plan));
-
-  Subscription& subscription =
-      *(subscriptions_[command.id] = std::make_unique<Subscription>(
-            Subscription{.table = table,
-                         .projection = std::move(projection),
-                         .session = this,
-                         .id = command.id,
-                         .condition = std::make_shared<const Expression>(std::move(plan.condition)),
-                         .serial = last_command_,
-                         .every_change = command.every_change,
-                         .once = command.once}));
-  if (!command.once) table->Add(subscription);
-  not_live_.insert(subscription.serial);
-  hub_.counters().Add(Counter::kSubscriptions);
-  hub_.RequestSnapshot(subscription, /*again=*/false);
-  Notify({.kind = Notice::Kind::kStarted,
-          .id = command.id,
-          .layout = subscription.projection->layout});
-  return absl::OkStatus();
-}
-
-void Session::Run(const CancelCommand& command) {
-  const auto found = subscriptions_.find(command.id);
-  if (found == subscriptions_.end()) return;
-  Remove(*found->second);
-  Notify({Notice::Kind::kCancelled, command.id});
-}
+// Barriers.
 
 void Session::Run(const BarrierCommand& command) {
   Barrier& barrier = barriers_.emplace_back(Barrier{command.id, last_command_});
   hub_.router().Heads(lifetime_.Guard([this, &barrier](const absl::StatusOr<NodeHeads>& heads) {
     const Position position = hub_.router().PositionOf(heads.value_or(NodeHeads()));
     barrier.heads = heads.ok() ? absl::StatusOr<Position>(position) : heads.status();
-    hub_.AwaitPosition(*this, position);
+    hub_.Hear(position);
+    hub_.AwaitBarriers(*this);
   }));
 }
 
 bool Session::AnswerBarriers() {
   for (; !barriers_.empty(); barriers_.pop_front()) {
-    const auto& [id, serial, heads] = barriers_.front();
+    const auto& [id, command, heads] = barriers_.front();
     if (!heads) return true;
-    const bool earlier_are_live = not_live_.empty() || *not_live_.begin() > serial;
-    if (heads->ok() && !(earlier_are_live && position()->Covers(**heads))) return true;
-    Notify({Notice::Kind::kBarrier, SubscriptionId{id}, heads->status()});
+    if (heads->ok() && !(subscriptions_.AreLive(command) && sender_.position()->Covers(**heads))) {
+      return true;
+    }
+    sender_.Notify({Notice::Kind::kBarrier, SubscriptionId{id}, heads->status()});
   }
   return false;
 }
 
-// A subscription's course.
+// Resuming.
 
-void Session::Join(Subscription& subscription) {
-  if (behind_ != nullptr && behind_ != subscription.follower) {
-    Restart(subscription, TooSlow());
-    return;
+void Session::Defer(SessionCommand command) {
+  if (const auto* resume = std::get_if<ResumeCommand>(&command)) {
+    if (!std::exchange(checking_token_, true)) {
+      hub_.router().Heads(lifetime_.Guard(
+          [this, position = resume->position](const absl::StatusOr<NodeHeads>& heads) {
+            Resume(CheckToken(position, heads));
+          }));
+    }
+    deferred_bytes_ += resume->position.sequences.size() * sizeof(Sequence);
   }
-  LeaveFollower(subscription);
-  if (std::exchange(subscription.live, true)) return;
-  not_live_.erase(subscription.serial);
-  Notify({Notice::Kind::kLive, subscription.id});
+  deferred_bytes_ += BytesOf(command);
+  deferred_.push_back(std::move(command));
 }
 
-void Session::Restart(Subscription& subscription, const absl::Status& cause) {
-  LeaveFollower(subscription);
-  subscription.live = false;
-  not_live_.insert(subscription.serial);
-  hub_.RequestSnapshot(subscription, /*again=*/true);
-  hub_.counters().Add(Counter::kResets);
-  Notify({Notice::Kind::kReset, subscription.id, cause});
-}
-
-void Session::Complete(Subscription& once) {
-  Notify({Notice::Kind::kLive, once.id});
-  Remove(once);
-}
-
-void Session::Fail(Subscription& subscription, const absl::Status& cause) {
-  Notify({Notice::Kind::kError, subscription.id, cause});
-  Remove(subscription);
-}
-
-void Session::LeaveFollower(Subscription& subscription) {
-  Follower* follower = subscription.follower;
-  if (follower == nullptr) return;
-  follower->Remove(subscription);
-  if (follower == behind_ && follower->empty()) {
-    behind_ = nullptr;
-    EndFrame();
+// The feed would wait for ever at a position that was never committed.
+absl::StatusOr<Position> Session::CheckToken(Position position,
+                                             const absl::StatusOr<NodeHeads>& heads) {
+  LG_RETURN_IF_ERROR(heads.status());
+  if (!hub_.router().PositionOf(*heads).Covers(position)) {
+    return FailedPrecondition("the token is from another grid, or the data has been replaced");
   }
+  hub_.Hear(position);
+  return position;
 }
 
-void Session::Remove(Subscription& subscription) {
-  LeaveFollower(subscription);
-  if (!subscription.once) subscription.table->index.Remove(subscription.query);
-  if (not_live_.erase(subscription.serial) > 0 && !barriers_.empty()) hub_.Wake();
-  hub_.counters().Subtract(Counter::kSubscriptions);
-  subscriptions_.erase(SubscriptionId(subscription.id));
+void Session::Resume(absl::StatusOr<Position> position) {
+  if (sender_.closed()) return;
+  // The client keeps its copies, and tries again.
+  if (absl::IsUnavailable(position.status())) return Close(position.status());
+  std::vector<SubscribeCommand> resuming;
+  std::vector<SessionCommand> others;
+  absl::flat_hash_set<SubscriptionId> ids;
+  for (SessionCommand& command : std::exchange(deferred_, {})) {
+    if (checking_token_ && std::holds_alternative<ResumeCommand>(command)) {
+      checking_token_ = false;
+    } else if (checking_token_ && HasBinding(command)) {
+      const SubscriptionId id = resuming.emplace_back(std::get<SubscribeCommand>(command)).id;
+      if (subscriptions_.Has(id) || !ids.insert(id).second) return CloseForRepeated(id);
+    } else {
+      others.push_back(std::move(command));
+    }
+  }
+  deferred_bytes_ = 0;
+  subscriptions_.Resume(resuming, std::move(position), ++last_command_);
+  for (SessionCommand& command : others) Send(std::move(command));
+}
+
+void Session::CloseForRepeated(SubscriptionId id) {
+  Close(AlreadyExists("subscription {} already exists in this session", Raw(id)));
 }
 
 void Session::Close(absl::Status cause) {
-  for (Subscription* subscription : Subscriptions()) Remove(*subscription);
-  closed_ = std::move(cause);
-  flush_.Pull();
-}
-
-// The queue.
-
-bool Session::HasRoom() const {
-  return outbox_.bytes() <= std::min(queue_bytes_ / 4, kFollowerWindowBytes);
-}
-
-absl::Status Session::TooSlow() const {
-  return LimitExceeded("the client reads too slowly for the session's queue limit of {} bytes",
-                       queue_bytes_);
-}
-
-const PositionPtr& Session::position() const {
-  return behind_ != nullptr ? behind_->position() : hub_.position();
-}
-
-bool Session::LeaveFeedIfFull() {
-  if (outbox_.bytes() <= queue_bytes_) return false;
-  outbox_.DropTentative();
-  EndFrame();
-  Follower& follower = hub_.NewFollower();
-  for (Subscription* subscription : Subscriptions()) {
-    if (subscription->follower != nullptr) continue;
-    if (subscription->every_change) {
-      follower.Add(*subscription);
-    } else {
-      Restart(*subscription, TooSlow());
-    }
-  }
-  follower.StartAt(hub_.position());
-  if (!follower.empty()) behind_ = &follower;
-  return true;
-}
-
-void Session::PushDeltas(Buffer deltas, const Follower* source) {
-  outbox_.Push(std::move(deltas), /*tentative=*/source == nullptr);
-  if (source == nullptr) {
-    if (!std::exchange(mid_pass_, true)) hub_.EndFrameAfterPass(*this);
-    return;
-  }
-  mid_pass_ |= source == behind_;
-  if (!mid_pass_) outbox_.EndFrame(position());
-  if (receiver_) flush_.Pull();
-}
-
-void Session::EndPass(const Follower* source) {
-  if (mid_pass_ && source == behind_) EndFrame();
-}
-
-void Session::Notify(Notice notice) {
-  outbox_.Push(std::move(notice));
-  if (!mid_pass_) EndFrame();
-}
-
-void Session::EndFrame() {
-  mid_pass_ = false;
-  outbox_.EndFrame(position());
-  if (receiver_) flush_.Pull();
-}
-
-void Session::Receive(Callback<absl::StatusOr<FrameMessage>> done) {
-  receiver_ = std::move(done);
-  if (outbox_.CanSend() || !closed_.ok()) flush_.Pull();
-}
-
-void Session::Flush() {
-  if (!receiver_ || (closed_.ok() && !outbox_.CanSend())) return;
-  if (!closed_.ok()) {
-    std::exchange(receiver_, nullptr)(closed_);
-    return;
-  }
-  const bool had_room = HasRoom();
-  FrameMessage message = outbox_.Take(hub_.tuning().frame_message_bytes);
-  if (!had_room && HasRoom()) hub_.Wake();
-  // The last step: the receiver may destroy this session.
-  std::exchange(receiver_, nullptr)(std::move(message));
+  subscriptions_.Clear();
+  deferred_.clear();
+  sender_.Close(std::move(cause));
 }
 
 }  // namespace livegrid::gateway

@@ -2,25 +2,21 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "common/query/expression.h"
 #include "common/query/index/query_index.h"
 #include "gateway/session/projection.h"
+#include "gateway/session/sink.h"
 
 namespace livegrid::gateway {
-
-class Follower;
-class Session;
-struct Subscription;
 
 // What the subscriptions to one table share.
 struct TableQueries : std::enable_shared_from_this<TableQueries> {
   TableQueries(SchemaPtr table, bool use_anchors) : schema(std::move(table)), index(use_anchors) {}
 
-  inline void Add(Subscription& subscription);
-
-  SchemaPtr schema;
+  SchemaPtr schema;  // The widest that any of them was compiled against.
   Projections projections;
   // Every lasting subscription is here from its start, though it takes the matches only while it
   // has no follower. So joining the live feed costs nothing, however many do it at once.
@@ -28,27 +24,26 @@ struct TableQueries : std::enable_shared_from_this<TableQueries> {
   std::vector<Subscription*> by_query;
 };
 
-// Owned by its session.
+// A standing request for the rows of a table that meet a condition. Owned by its sink.
 struct Subscription {
+  bool on_feed() const { return query && follower == nullptr; }
+
+  // Puts the condition in the table's index, instead of any earlier one.
+  void Index();
+  void Unindex();
+
   std::shared_ptr<TableQueries> table;
   std::shared_ptr<const Projection> projection;
-  Session* session = nullptr;
-  Follower* follower = nullptr;  // Null while it is on the live feed.
+  Sink* sink = nullptr;
+  Follower* follower = nullptr;
   SubscriptionId id{};
   uint32_t member = 0;  // Its place in the follower.
-
-  ExpressionPtr condition;
-  QueryId query{};      // In the table's index, unless `once`.
-  uint64_t serial = 0;  // Orders it among its session's commands.
   bool every_change = false;
   bool once = false;
-  bool live = false;  // The client has been told so, and not reset since.
-};
+  std::optional<QueryId> query;  // In the table's index.
 
-void TableQueries::Add(Subscription& subscription) {
-  subscription.query = index.Add(*subscription.condition);
-  by_query.resize(std::max<size_t>(by_query.size(), Raw(subscription.query) + 1));
-  by_query[Raw(subscription.query)] = &subscription;
-}
+  ExpressionPtr condition;
+  ExpressionPtr next_condition;  // Of a modification that has not begun.
+};
 
 }  // namespace livegrid::gateway

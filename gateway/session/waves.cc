@@ -4,7 +4,6 @@
 
 #include "common/base/limits.h"
 #include "common/query/index/anchors.h"
-#include "gateway/session/session.h"
 
 namespace livegrid::gateway {
 namespace {
@@ -23,16 +22,17 @@ bool NamesItsKeys(const Subscription& subscription) {
 }  // namespace
 
 void Waves::Add(Subscription& subscription, bool again) {
-  Session& session = *subscription.session;
+  const Sink& sink = *subscription.sink;
   // A one-shot query cannot be reset, so it never has to keep up with another session.
-  const bool alone = again || subscription.once || !session.HasRoom() || session.IsBehind();
-  const Key key{subscription.table->schema->id, alone ? session.serial() : 0, subscription.once,
+  const bool alone = again || subscription.once || !sink.HasRoom() || sink.IsBehind() ||
+                     sink.serial() == kResultsSerial;
+  const Key key{subscription.table->schema->id, alone ? sink.serial() : 0, subscription.once,
                 NamesItsKeys(subscription)};
   Forming*& wave = by_key_[key];
   if (wave == nullptr) {
-    forming_.push_back(std::make_unique<Forming>(
-        Forming{key, alone ? &session : nullptr, again ? executor_.Now() + kRetryDelay : Time(),
-                std::make_unique<Follower>(context_)}));
+    forming_.push_back(
+        std::make_unique<Forming>(Forming{key, again ? executor_.Now() + kRetryDelay : Time(),
+                                          std::make_unique<Follower>(context_)}));
     wave = forming_.back().get();
   }
   wave->follower->Add(subscription);
@@ -44,15 +44,17 @@ bool Waves::IsReady(const Forming& wave) {
     retry_.PullAt(wave.not_before);
     return false;
   }
-  const bool could_not_join = wave.session != nullptr && !wave.key.once && wave.session->IsBehind();
+  const bool could_not_join =
+      wave.key.sink != 0 && !wave.key.once && wave.follower->HasSinkBehind();
   return !could_not_join && wave.follower->HasRoom();
 }
 
-void Waves::Start(std::vector<std::unique_ptr<Follower>>& running) {
+void Waves::Start(Running& running) {
   if (forming_.empty()) return;
   // A scan that waits for its client costs nothing and holds up no one.
-  auto scans = static_cast<size_t>(std::ranges::count_if(
-      running, [](const auto& follower) { return follower->IsScanning() && follower->HasRoom(); }));
+  auto scans = static_cast<size_t>(std::ranges::count_if(running, [](const auto& follower) {
+    return follower->IsScanning() && !follower->IsModifying() && follower->HasRoom();
+  }));
   for (std::unique_ptr<Forming>& wave : forming_) {
     if (!wave->follower->empty()) {
       if ((!wave->key.by_key && scans >= limits::kConcurrentScans) || !IsReady(*wave)) continue;
@@ -64,6 +66,32 @@ void Waves::Start(std::vector<std::unique_ptr<Follower>>& running) {
     wave.reset();
   }
   std::erase(forming_, nullptr);
+}
+
+void Waves::Modify(Subscription& subscription) {
+  modifying_[KeyOf(subscription)] = &subscription;
+  context_.wake.Pull();
+}
+
+void Waves::StartModifying(Running& running, const PositionPtr& live) {
+  const auto is_busy = [](const auto& follower) {
+    return follower->IsModifying() && follower->HasRoom();
+  };
+  if (modifying_.empty() || std::ranges::any_of(running, is_busy)) return;
+  absl::btree_map<TableId, std::unique_ptr<Follower>> waves;
+  absl::erase_if(modifying_, [&](const auto& entry) {
+    Subscription& subscription = *entry.second;
+    if (!subscription.on_feed() || !subscription.sink->HasRoom()) return false;
+    std::unique_ptr<Follower>& wave = waves[subscription.table->schema->id];
+    if (!wave) wave = std::make_unique<Follower>(context_);
+    subscription.sink->Leave(subscription);
+    wave->Add(subscription);
+    return true;
+  });
+  for (auto& [table, wave] : waves) {
+    wave->StartModifying(live);
+    running.push_back(std::move(wave));
+  }
 }
 
 }  // namespace livegrid::gateway

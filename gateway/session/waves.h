@@ -3,6 +3,7 @@
 #include <absl/container/btree_map.h>
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "gateway/session/follower.h"
@@ -13,21 +14,32 @@ namespace livegrid::gateway {
 // arrives meanwhile shares the next, so a storm of subscriptions costs a handful of scans.
 class Waves {
  public:
+  using Running = std::vector<std::unique_ptr<Follower>>;
+
+  // Of every result. They never wait for a client, so no client could keep up with their waves.
+  static constexpr uint64_t kResultsSerial = ~uint64_t{0};
+
   Waves(Executor& executor, const FeedContext& context)
       : executor_(executor),
         context_(context),
         retry_(executor, [this] { context_.wake.Pull(); }) {}
 
   // With `again`, its last attempt failed or was too slow: it waits a moment and shares its wave
-  // only with its own session, which then sets the pace.
+  // only with its own sink, which then sets the pace.
   void Add(Subscription& subscription, bool again);
   // Starts the waves that may, and moves them to `running`.
-  void Start(std::vector<std::unique_ptr<Follower>>& running);
+  void Start(Running& running);
+
+  // The subscription has a next condition. It stays as it is until its wave starts.
+  void Modify(Subscription& subscription);
+  void Forget(const Subscription& subscription) { modifying_.erase(KeyOf(subscription)); }
+  // The live feed is at `live`, between passes.
+  void StartModifying(Running& running, const PositionPtr& live);
 
  private:
   struct Key {
     TableId table{};
-    uint64_t session = 0;  // Its serial, if the wave is one session's own.
+    uint64_t sink = 0;  // Its serial, if the wave is one sink's own.
     bool once = false;
     bool by_key = false;  // These need no scan, so they wait for none.
 
@@ -35,17 +47,20 @@ class Waves {
   };
   struct Forming {
     Key key;
-    Session* session = nullptr;
     Time not_before;
     std::unique_ptr<Follower> follower;
   };
 
+  static std::pair<uint64_t, SubscriptionId> KeyOf(const Subscription& subscription) {
+    return {subscription.sink->serial(), subscription.id};
+  }
   bool IsReady(const Forming& wave);
 
   Executor& executor_;
   const FeedContext& context_;
   std::vector<std::unique_ptr<Forming>> forming_;  // Oldest first.
   absl::btree_map<Key, Forming*> by_key_;
+  absl::btree_map<std::pair<uint64_t, SubscriptionId>, Subscription*> modifying_;
   Trigger retry_;
 };
 

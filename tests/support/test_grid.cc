@@ -5,7 +5,6 @@
 #include "common/wire/direct/direct_bus.h"
 #include "common/wire/direct/direct_nodes.h"
 #include "common/wire/direct/embedded_coordinator.h"
-#include "gateway/gateway.h"
 #include "lvc-node/node.h"
 #include "tests/support/status_matchers.h"
 
@@ -74,7 +73,7 @@ struct TestGrid::Process {
     for (size_t i = 0; i < options.gateways; ++i) {
       gateways.push_back(
           gateway::StartGateway({*gateway_loops[i], *directories[i], bus, coordinator,
-                                 grid.counters_, options.session_queue_bytes, options.tuning},
+                                 grid.counters_, options.limits, options.tuning},
                                 map));
     }
   }

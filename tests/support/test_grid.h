@@ -9,8 +9,8 @@
 #include "common/api/cluster_map.h"
 #include "common/api/gateway_api.h"
 #include "common/base/counters.h"
-#include "common/base/limits.h"
 #include "common/base/tuning.h"
+#include "gateway/gateway.h"
 #include "lvc-node/partition/journal.h"
 #include "tests/support/memory_journal.h"
 #include "tests/support/simulator.h"
@@ -23,7 +23,7 @@ struct GridOptions {
   size_t nodes = 1;
   size_t gateways = 1;
   Tuning tuning;
-  size_t session_queue_bytes = limits::kSessionQueueBytes;
+  gateway::GatewayLimits limits;
   node::Retention retention;
   bool backpressure = true;
   double bus_faults = 0;  // The share of publications that are lost, repeated or held back.

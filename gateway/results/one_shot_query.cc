@@ -1,0 +1,45 @@
+#include "gateway/results/one_shot_query.h"
+
+#include "gateway/results/result_rows.h"
+#include "gateway/session/subscription_set.h"
+
+namespace livegrid::gateway {
+
+OneShotQuery::OneShotQuery(const FeedContext& context, Reader& reader, size_t max_bytes)
+    : context_(context), reader_(reader), result_(*reader.plan, max_bytes) {
+  const std::shared_ptr<const SelectPlan>& plan = reader.plan;
+  snapshot_.emplace(context.router,
+                    ScanRequest{.table = plan->table->id,
+                                .conditions = {ExpressionPtr(plan, &plan->condition)},
+                                .pushed_down = plan},
+                    context.wake);
+}
+
+absl::Status OneShotQuery::MergePage() {
+  LG_RETURN_IF_ERROR(snapshot_->error());
+  const std::optional<ScanPage> page = snapshot_->Take();
+  if (!page) return absl::OkStatus();
+  context_.wake.Pull();
+  if (!page->partial.empty()) LG_RETURN_IF_ERROR(result_.Merge(page->partial));
+  if (!snapshot_->finished()) return absl::OkStatus();
+  snapshot_.reset();
+  LG_RETURN_IF_ERROR(result_.Finish());
+  if (reader_.plan->window) reader_.total = result_.total();
+  return absl::OkStatus();
+}
+
+std::optional<absl::Status> OneShotQuery::Advance() {
+  if (snapshot_) {
+    absl::Status merged = MergePage();
+    return merged.ok() ? std::nullopt : std::optional(std::move(merged));
+  }
+  if (!reader_.owner.HasRoom()) return std::nullopt;
+  const std::vector<Column> rows = result_.TakeRows(context_.tuning.scan_page_bytes);
+  if (rows.empty() || rows.front().size() == 0) return absl::OkStatus();
+  const std::vector adds(rows.front().size(), ChangeKind::kAdd);
+  SendRows(reader_, Changes::Of({}, adds, ViewsOf(rows)), context_.delivery);
+  context_.wake.Pull();
+  return std::nullopt;
+}
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "common/query/results/one_shot_result.h"
+#include "gateway/feed/snapshot_reader.h"
+#include "gateway/results/reader.h"
+#include "gateway/session/follower.h"
+
+namespace livegrid::gateway {
+
+// A one-shot query with groups or an order. The nodes reduce their own rows; this merges what they
+// send, and gives the client the rows in order, at its pace.
+class OneShotQuery {
+ public:
+  // Starts the scan.
+  OneShotQuery(const FeedContext& context, Reader& reader, size_t max_bytes);
+
+  bool IsScanning() const { return snapshot_.has_value(); }
+  // Does a turn's work. Once there is a status the query is over, and that is how it ended.
+  std::optional<absl::Status> Advance();
+
+ private:
+  absl::Status MergePage();
+
+  const FeedContext& context_;
+  Reader& reader_;
+  OneShotResult result_;
+  std::optional<SnapshotReader> snapshot_;
+};
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "common/query/plan.h"
+#include "gateway/session/subscription.h"
+
+namespace livegrid::gateway {
+
+class SharedResult;
+class SubscriptionSet;
+
+// A client's subscription to a top-N or an aggregate. After a modification it goes on reading the
+// old result until the new one is ready.
+struct Reader {
+  // Unique, and the same from run to run.
+  using Key = std::pair<uint64_t, SubscriptionId>;
+  Key key() const { return {subscription.sink->serial(), subscription.id}; }
+
+  Subscription& subscription;
+  SubscriptionSet& owner;
+  std::shared_ptr<const SelectPlan> plan;
+
+  SharedResult* awaited = nullptr;
+  SharedResult* reading = nullptr;
+  Window window;                  // Of `reading`.
+  std::optional<uint64_t> total;  // Of a window, for its kLive.
+  uint64_t one_shot = 0;          // Its number among the results, if it is `once`.
+};
+
+}  // namespace livegrid::gateway

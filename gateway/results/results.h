@@ -1,0 +1,67 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "gateway/results/one_shot_query.h"
+#include "gateway/results/shared_result.h"
+
+namespace livegrid::gateway {
+
+// One loop's top-N and aggregate queries. Live ones that are equal share a result, which goes only
+// between passes, so a reader may leave at any moment.
+class Results {
+ public:
+  // For the use of one result at a time.
+  struct Scratch {
+    std::vector<Match> matches;
+    std::vector<Reader*> readers;
+  };
+
+  Results(Hub& hub, const FeedContext& context) : hub_(hub), context_(context) {}
+
+  Projections& projections() { return projections_; }
+
+  // Brings the reader to the result of its plan. Its owner then hears Join, or End if it is `once`.
+  void Await(Reader& reader, bool again);
+  void Forget(Reader& reader);
+
+  // For the hub: before a pass of the live feed ends, between passes, and in any turn.
+  void PassOnChanges();
+  void Tend();
+  void AdvanceOneShots();
+  void RestartThoseOnFeed(const absl::Status& cause);
+
+  // For a result.
+  void PassOnLater(SharedResult& result) { changed_.push_back(&result); }
+  void TendSoon(SharedResult& result);
+  // No new reader will be given it.
+  void Unshare(SharedResult& result);
+  Scratch& scratch() { return scratch_; }
+
+ private:
+  struct OneShot {
+    Reader* reader = nullptr;
+    std::unique_ptr<OneShotQuery> query;  // Null until there is room for its scan.
+  };
+
+  Hub& hub_;
+  const FeedContext& context_;
+  Projections projections_;
+  Scratch scratch_;
+
+  absl::btree_map<uint64_t, std::unique_ptr<SharedResult>>
+      results_;  // By number, so the oldest first.
+  absl::flat_hash_map<std::string_view, SharedResult*> by_name_;
+  absl::btree_set<uint64_t> untended_;
+  std::vector<SharedResult*> changed_;
+  absl::btree_map<uint64_t, OneShot> one_shots_;
+  uint64_t last_number_ = 0;
+};
+
+}  // namespace livegrid::gateway

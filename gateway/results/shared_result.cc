@@ -1,0 +1,211 @@
+#include "gateway/results/shared_result.h"
+
+#include <algorithm>
+
+#include "gateway/results/result_rows.h"
+#include "gateway/session/hub.h"
+#include "gateway/session/subscription_set.h"
+
+namespace livegrid::gateway {
+namespace {
+
+constexpr size_t kEventsAtOnce = 64 * 1024;
+
+}  // namespace
+
+SharedResult::SharedResult(Hub& hub, uint64_t number, std::string name, const Reader& first,
+                           const ResultShape& shape, bool again)
+    : hub_(hub),
+      input_{.table = first.subscription.table,
+             .projection = first.subscription.table->projections.OfInputs(shape.inputs),
+             .sink = this,
+             .condition = std::make_shared<const Expression>(first.plan->condition)},
+      result_(*first.plan, hub.limits().result_bytes),
+      has_window_(first.plan->window.has_value()),
+      number_(number),
+      name_(std::move(name)) {
+  input_.Index();
+  hub_.waves().Add(input_, again);
+  hub_.counters().Add(Counter::kResults);
+}
+
+SharedResult::~SharedResult() {
+  if (input_.follower != nullptr) input_.follower->Remove(input_);
+  input_.Unindex();
+  hub_.counters().Subtract(Counter::kResults);
+  hub_.counters().Subtract(Counter::kResultBytes, counted_bytes_);
+}
+
+uint64_t SharedResult::serial() const { return Waves::kResultsSerial; }
+
+// Readers.
+
+void SharedResult::Await(Reader& reader) {
+  reader.awaited = this;
+  awaiting_[reader.key()] = &reader;
+  hub_.results().TendSoon(*this);
+}
+
+void SharedResult::StopAwaiting(Reader& reader) {
+  reader.awaited = nullptr;
+  awaiting_.erase(reader.key());
+  hub_.results().TendSoon(*this);
+}
+
+void SharedResult::StopReading(Reader& reader) {
+  reader.reading = nullptr;
+  views_.at(windows_.at(reader.window)).readers.erase(reader.key());
+  hub_.results().TendSoon(*this);
+}
+
+std::vector<Reader*> SharedResult::AllReaders() const {
+  Readers all = awaiting_;
+  for (const auto& [id, view] : views_) all.insert(view.readers.begin(), view.readers.end());
+  std::vector<Reader*> readers;
+  for (const auto& [key, reader] : all) readers.push_back(reader);
+  return readers;
+}
+
+SharedResult::State SharedResult::Tend() {
+  if (!failure_.ok()) End(input_, failure_);
+  for (const auto& [key, reader] : input_.on_feed() ? awaiting_ : Readers()) {
+    if (reader->owner.HasRoom() && !reader->owner.IsBehind()) Seat(*reader);
+  }
+  absl::erase_if(views_, [&](const auto& entry) {
+    if (!entry.second.readers.empty()) return false;
+    if (input_.on_feed()) result_.Close(entry.first);
+    windows_.erase(entry.second.window);
+    return true;
+  });
+  if (awaiting_.empty()) return views_.empty() ? State::kUnused : State::kSettled;
+  return input_.on_feed() ? State::kReadersWait : State::kSettled;
+}
+
+void SharedResult::Seat(Reader& reader) {
+  const Window window = reader.plan->window.value_or(Window());
+  const auto [open, is_new] = windows_.try_emplace(window);
+  if (is_new) open->second = result_.Open(window);
+  const WindowId id = open->second;
+  views_[id].window = window;
+
+  reader.owner.sender().Settle();
+  if (reader.reading == nullptr) {
+    result_.Read(id, [&](WindowId, const Changes& rows, std::span<const EventKind>) {
+      SendRows(reader, rows, hub_.delivery());
+    });
+  } else {
+    SendDifference(reader, id);
+    reader.reading->StopReading(reader);
+  }
+  awaiting_.erase(reader.key());
+  views_[id].readers[reader.key()] = &reader;
+  reader.awaited = nullptr;
+  reader.reading = this;
+  reader.window = window;
+  reader.total = has_window_ ? std::optional(total_) : std::nullopt;
+  reader.owner.Join(reader.subscription);
+}
+
+void SharedResult::SendDifference(Reader& reader, WindowId window) {
+  MergeBuffer difference;
+  const auto merge = [&](SharedResult& from, WindowId id, EventKind kind) {
+    from.result_.Read(id, [&](WindowId, const Changes& rows, std::span<const EventKind> events) {
+      for (const Hit& hit : HitsOnAll(reader, events.size(), kind)) difference.Add(rows, hit);
+    });
+  };
+  merge(*reader.reading, reader.reading->windows_.at(reader.window), EventKind::kFiltered);
+  merge(*this, window, EventKind::kAdd);
+  difference.Drain(hub_.delivery(),
+                   [&](Buffer deltas) { reader.owner.sender().Push(std::move(deltas), nullptr); });
+}
+
+// Changes.
+
+void SharedResult::Take(Batch& batch, std::span<const Hit> hits, const Follower* source) {
+  if (source == nullptr && !std::exchange(changed_, true)) hub_.results().PassOnLater(*this);
+  if (!failure_.ok()) return;
+  std::vector<Match>& matches = hub_.results().scratch().matches;
+  matches.clear();
+  for (const Hit& hit : hits) matches.push_back({.row = hit.row, .kind = hit.kind});
+  failure_ = result_.Apply(batch.Load(*input_.projection), matches);
+  if (!failure_.ok()) hub_.results().TendSoon(*this);
+}
+
+void SharedResult::PassOnChanges() {
+  changed_ = false;
+  const uint64_t told = total_;
+  Flush();
+  if (!failure_.ok()) return End(input_, failure_);
+  if (!has_window_ || total_ == told) return;
+  // A reader whose session is full leaves meanwhile, and takes others with it.
+  std::vector<Reader*>& readers = hub_.results().scratch().readers;
+  readers.clear();
+  for (const auto& [id, view] : views_) {
+    for (const auto& [key, reader] : view.readers) readers.push_back(reader);
+  }
+  for (Reader* reader : readers) {
+    if (reader->reading == this) reader->owner.ChangeTotal(reader->subscription, told, total_);
+  }
+}
+
+void SharedResult::Flush() {
+  if (!failure_.ok()) return;
+  failure_ = result_.Flush([&](WindowId id, const Changes& rows, std::span<const EventKind> kinds) {
+    Deliver(views_.at(id), rows, kinds);
+  });
+  if (!failure_.ok()) return;
+  total_ = result_.total();
+  if (const size_t bytes = result_.bytes(); bytes != counted_bytes_) {
+    hub_.counters().Add(Counter::kResultBytes, bytes - std::exchange(counted_bytes_, bytes));
+  }
+}
+
+void SharedResult::Deliver(const View& view, const Changes& changes,
+                           std::span<const EventKind> kinds) {
+  auto& [matches, readers] = hub_.results().scratch();
+  readers.clear();
+  for (const auto& [key, reader] : view.readers) readers.push_back(reader);
+  const auto resolve = [this, &readers = readers](QueryId place) {
+    Reader& reader = *readers[Raw(place)];
+    return reader.reading == this ? &reader.subscription : nullptr;
+  };
+  for (uint32_t row = 0; row < kinds.size();) {
+    matches.clear();
+    for (; row < kinds.size() && matches.size() < kEventsAtOnce; ++row) {
+      for (QueryId place{}; Raw(place) < readers.size(); place = Next(place)) {
+        matches.push_back({row, place, kinds[row]});
+      }
+    }
+    hub_.delivery().Deliver(changes, matches, resolve, nullptr);
+  }
+}
+
+// The input's course.
+
+void SharedResult::Join(Subscription& /*input*/) {
+  input_.follower->Remove(input_);
+  Flush();
+  hub_.results().TendSoon(*this);
+}
+
+void SharedResult::Retire() {
+  if (input_.follower != nullptr) input_.follower->Remove(input_);
+  input_.Unindex();
+  hub_.results().Unshare(*this);
+}
+
+void SharedResult::RestartIfOnFeed(const absl::Status& cause) {
+  if (input_.on_feed()) Restart(input_, cause);
+}
+
+void SharedResult::Restart(Subscription& /*input*/, const absl::Status& cause) {
+  Retire();
+  for (Reader* reader : AllReaders()) reader->owner.Restart(reader->subscription, cause);
+}
+
+void SharedResult::End(Subscription& /*input*/, const absl::Status& cause) {
+  Retire();
+  for (Reader* reader : AllReaders()) reader->owner.End(reader->subscription, cause);
+}
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "common/query/results/live_result.h"
+#include "common/query/results/result_shape.h"
+#include "gateway/results/reader.h"
+
+namespace livegrid::gateway {
+
+class Hub;
+
+// One top-N or aggregate, kept for all the readers whose queries differ at most in their windows.
+// To the feed it is a subscriber like any other. It passes on its net changes at the end of each
+// pass, so they reach a session in the same frame as the table's own.
+class SharedResult final : public Sink {
+ public:
+  // With `again`, an earlier one has failed, and this one waits a moment.
+  SharedResult(Hub& hub, uint64_t number, std::string name, const Reader& first,
+               const ResultShape& shape, bool again);
+  ~SharedResult() override;
+
+  uint64_t number() const { return number_; }
+  // Equal for queries that can share it.
+  const std::string& name() const { return name_; }
+
+  void Await(Reader& reader);
+  void StopAwaiting(Reader& reader);
+  void StopReading(Reader& reader);
+
+  // Before the live feed's pass ends, if it has given this anything.
+  void PassOnChanges();
+  // Between passes: starts the readers that can start, and closes the windows that no one reads.
+  enum class State : uint8_t { kSettled, kReadersWait, kUnused };
+  State Tend();
+  void RestartIfOnFeed(const absl::Status& cause);
+
+  uint64_t serial() const override;
+  bool HasRoom() const override { return true; }
+  absl::Status CheckPace() const override { return absl::OkStatus(); }
+  bool IsBehind() const override { return false; }
+  void Take(Batch& batch, std::span<const Hit> hits, const Follower* source) override;
+  void EndPass(const Follower& /*source*/) override {}
+  void Join(Subscription& input) override;
+  void Leave(Subscription& /*input*/) override {}
+  void Restart(Subscription& input, const absl::Status& cause) override;
+  void End(Subscription& input, const absl::Status& cause) override;
+
+ private:
+  using Readers = absl::btree_map<Reader::Key, Reader*>;
+  struct View {
+    Window window;
+    Readers readers;
+  };
+
+  void Flush();
+  void Deliver(const View& view, const Changes& changes, std::span<const EventKind> kinds);
+  void Seat(Reader& reader);
+  void SendDifference(Reader& reader, WindowId window);
+  std::vector<Reader*> AllReaders() const;
+  void Retire();
+
+  Hub& hub_;
+  Subscription input_;
+  LiveResult result_;
+  absl::Status failure_;
+  bool changed_ = false;  // In the live feed's current pass.
+  bool has_window_;
+  uint64_t total_ = 0;
+  size_t counted_bytes_ = 0;
+
+  absl::btree_map<WindowId, View> views_;
+  absl::btree_map<Window, WindowId> windows_;
+  Readers awaiting_;
+  uint64_t number_;
+  std::string name_;
+};
+
+}  // namespace livegrid::gateway

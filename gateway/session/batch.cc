@@ -1,0 +1,60 @@
+#include "gateway/session/batch.h"
+
+#include <algorithm>
+
+namespace livegrid::gateway {
+namespace {
+
+void SliceInto(const ColumnViews& columns, uint32_t first, uint32_t end, ColumnViews& out) {
+  out = columns;
+  for (ColumnView& column : out) {
+    column.words += size_t{first} * column.type.width();
+    if (column.nulls != nullptr) column.nulls += first;
+    column.size = end - first;
+  }
+}
+
+}  // namespace
+
+void Batch::Set(const Changes& changes, uint32_t first, uint32_t end) {
+  changes_.table = changes.table;
+  changes_.kinds = changes.kinds.subspan(first, end - first);
+  SliceInto(changes.after, first, end, changes_.after);
+  SliceInto(changes.before, first, end, changes_.before);
+  ++serial_;
+}
+
+void Batch::Compute(Field& field) {
+  field.batch = serial_;
+  field.touched = std::ranges::any_of(field.reads,
+                                      [&](ColumnIndex column) { return changes_.Touches(column); });
+  if (field.shape.code().back().opcode == Opcode::kColumn) {
+    field.after = changes_.after[field.reads.front()];
+    field.before = changes_.before[field.reads.front()];
+    return;
+  }
+  const auto compute = [&](const ColumnViews& image, Column& out) {
+    out.Clear();
+    evaluator_.Compute(field.shape, image, 0, static_cast<uint32_t>(changes_.kinds.size()), out);
+    return out.view();
+  };
+  field.after = compute(changes_.after, field.computed_after);
+  field.before = field.touched ? compute(changes_.before, field.computed_before) : field.after;
+}
+
+const Changes& Batch::Load(const Projection& projection) {
+  Changes& loaded = projection.loaded;
+  if (std::exchange(projection.batch, serial_) == serial_) return loaded;
+  loaded.table = changes_.table;
+  loaded.kinds = changes_.kinds;
+  loaded.after.resize(projection.columns.size());
+  loaded.before.resize(projection.columns.size());
+  for (size_t i = 0; i < projection.columns.size(); ++i) {
+    const Field& field = Load(*projection.columns[i]);
+    loaded.after[i] = field.after;
+    loaded.before[i] = field.before;
+  }
+  return loaded;
+}
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "common/data/change_record.h"
+#include "common/data/deltas.h"
+#include "common/query/evaluator.h"
+#include "gateway/session/projection.h"
+
+namespace livegrid::gateway {
+
+// A change that concerns a subscription.
+struct Hit {
+  const Projection* projection = nullptr;
+  SubscriptionId subscription{};
+  uint32_t row = 0;  // In the batch.
+  EventKind kind = EventKind::kAdd;
+  bool every_change = false;
+};
+
+// The changes being delivered. Each field is computed for them once, when it is first needed.
+class Batch {
+ public:
+  // Row 0 of the batch is row `first` of `changes`, whose columns must stay valid meanwhile.
+  void Set(const Changes& changes, uint32_t first, uint32_t end);
+
+  const Changes& changes() const { return changes_; }
+  Field& Load(Field& field) {
+    if (field.batch != serial_) Compute(field);
+    return field;
+  }
+  // The changes, with the projection's columns.
+  const Changes& Load(const Projection& projection);
+
+ private:
+  void Compute(Field& field);
+
+  Changes changes_;
+  uint64_t serial_ = 0;
+  Evaluator evaluator_;
+};
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,60 @@
+#include "gateway/session/bound_query.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "common/data/value_text.h"
+
+namespace livegrid::gateway {
+namespace {
+
+static_assert(sizeof(Binding) == 16);
+
+uint64_t HashOf(std::string_view query, std::span<const Value> parameters) {
+  std::string values;
+  for (const Value& value : parameters) {
+    values += static_cast<char>(value.index());
+    AppendValueJson(value, values);
+  }
+  return XXH3_64bits_withSeed(query.data(), query.size(),
+                              XXH3_64bits(values.data(), values.size()));
+}
+
+// The table as it was when `binding` was made, if it has gained columns since.
+SchemaPtr AsItWas(const Catalogue& catalogue, const Binding& binding) {
+  const SchemaPtr table = catalogue.Find(binding.table);
+  if (!table || binding.columns >= table->columns.size()) return nullptr;
+  Schema narrower = *table;
+  narrower.columns.resize(binding.columns);
+  return narrower.Validate().ok() ? std::make_shared<const Schema>(std::move(narrower)) : nullptr;
+}
+
+}  // namespace
+
+std::string Binding::Encode() const { return {reinterpret_cast<const char*>(this), sizeof *this}; }
+
+std::optional<Binding> Binding::Decode(std::string_view bytes) {
+  Binding binding;
+  if (bytes.size() != sizeof binding) return std::nullopt;
+  std::ranges::copy(bytes, reinterpret_cast<char*>(&binding));
+  return binding.version == kVersion ? std::optional(binding) : std::nullopt;
+}
+
+absl::StatusOr<BoundQuery> BindQuery(std::string_view query, const Arguments& arguments,
+                                     const Catalogue& catalogue,
+                                     const std::optional<Binding>& earlier) {
+  const auto bind = [&](const Catalogue& tables) -> absl::StatusOr<BoundQuery> {
+    LG_ASSIGN_OR_RETURN(SelectPlan plan, CompileQuery(query, tables, arguments));
+    const Binding binding{.columns = static_cast<uint16_t>(plan.table->columns.size()),
+                          .table = plan.table->id,
+                          .query = HashOf(query, arguments.parameters)};
+    return BoundQuery{std::move(plan), binding};
+  };
+  if (const SchemaPtr table = earlier ? AsItWas(catalogue, *earlier) : nullptr) {
+    if (absl::StatusOr<BoundQuery> bound = bind({.tables = {table}}); bound.ok()) return bound;
+  }
+  return bind(catalogue);
+}
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,40 @@
+// A subscription's query, and its binding: what ties a resume token to that query and that table.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "common/query/sql.h"
+
+namespace livegrid::gateway {
+
+struct Binding {
+  static constexpr uint16_t kVersion = 1;
+
+  uint16_t version = kVersion;
+  uint16_t columns = 0;  // That the table had when the subscription started, which fixes `*`.
+  TableId table{};
+  uint64_t query = 0;  // A hash of the text and the parameters.
+
+  std::string Encode() const;
+  // Nothing unless it is a binding of this version.
+  static std::optional<Binding> Decode(std::string_view bytes);
+
+  bool operator==(const Binding&) const = default;
+};
+
+struct BoundQuery {
+  SelectPlan plan;
+  Binding binding;
+};
+
+// With `earlier`, columns that its table has gained since are left out, unless the query needs
+// them.
+absl::StatusOr<BoundQuery> BindQuery(std::string_view query, const Arguments& arguments,
+                                     const Catalogue& catalogue,
+                                     const std::optional<Binding>& earlier);
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,217 @@
+#include "gateway/session/frame_sender.h"
+
+#include <algorithm>
+
+#include "common/base/limits.h"
+#include "gateway/session/hub.h"
+
+namespace livegrid::gateway {
+namespace {
+
+// Enough to keep a fast client busy while the next page is fetched.
+constexpr size_t kFollowerWindowBytes = 4 * limits::kMiB;
+
+}  // namespace
+
+FrameSender::FrameSender(Hub& hub)
+    : hub_(hub), outbox_(hub.counters()), flush_(hub.executor(), [this] { Flush(); }) {}
+
+FrameSender::~FrameSender() {
+  hub_.counters().Subtract(Counter::kQueuedBytes, counted_merged_bytes_);
+  hub_.ForgetSender(*this);
+}
+
+const PositionPtr& FrameSender::position() const {
+  if (behind_ != nullptr) return behind_->position();
+  return held_at_ ? held_at_ : hub_.position();
+}
+
+// Limits.
+
+bool FrameSender::HasRoom() const {
+  return outbox_.bytes() <= std::min(hub_.limits().session_queue_bytes / 4, kFollowerWindowBytes);
+}
+
+absl::Status FrameSender::CheckLimits(double share) const {
+  const auto held = static_cast<double>(bytes() - std::min(bytes(), uncounted_bytes_));
+  const GatewayLimits& limits = hub_.limits();
+  if (held > share * limits.session_queue_bytes) {
+    return LimitExceeded("the client reads too slowly for the session's queue limit of {} bytes",
+                         limits.session_queue_bytes);
+  }
+  // When all the queues together are too large, those above an even share give way.
+  if (hub_.counters().Get(Counter::kQueuedBytes) > limits.all_queues_bytes &&
+      held * hub_.counters().Get(Counter::kSessions) > limits.all_queues_bytes) {
+    return LimitExceeded("the client reads too slowly for the limit of {} bytes on all queues",
+                         limits.all_queues_bytes);
+  }
+  return absl::OkStatus();
+}
+
+void FrameSender::CountMergedBytes() {
+  if (merged_.bytes() == counted_merged_bytes_) return;
+  hub_.counters().Add(Counter::kQueuedBytes,
+                      merged_.bytes() - std::exchange(counted_merged_bytes_, merged_.bytes()));
+}
+
+// The live feed.
+
+void FrameSender::BeginLivePass() {
+  if (std::exchange(mid_pass_, true)) return;
+  hub_.EndFrameAfterPass(*this);
+  const bool early =
+      spacing_ > Duration::zero() && hub_.executor().Now() < last_live_frame_ + spacing_;
+  const bool slow = outbox_.HasFrame() && outbox_.bytes() > hub_.tuning().merge_after_bytes;
+  if (!held_at_ && (early || slow)) held_at_ = hub_.position();
+}
+
+void FrameSender::TakeLive(Batch& batch, std::span<const Hit> hits) {
+  BeginLivePass();
+  if (held_at_) {
+    unmerged_.clear();
+    for (const Hit& hit : hits) {
+      if (hit.every_change) {
+        unmerged_.push_back(hit);
+      } else {
+        merged_.Add(batch.changes(), hit);
+      }
+    }
+    hub_.counters().Add(Counter::kMerged, hits.size() - unmerged_.size());
+    CountMergedBytes();
+    hits = unmerged_;
+  }
+  hub_.delivery().encoder().Encode(
+      batch, hits, [&](Buffer deltas) { outbox_.Push(std::move(deltas), /*tentative=*/true); });
+}
+
+void FrameSender::ChangeTotal(SubscriptionId id, uint64_t from, uint64_t to) {
+  BeginLivePass();
+  totals_.try_emplace(id, Total{from}).first->second.now = to;
+}
+
+void FrameSender::EndLivePass() {
+  if (behind_ != nullptr || !std::exchange(mid_pass_, false)) return;
+  // Holding a frame for a slow client gains nothing if none of it can be merged.
+  const bool pointless = spacing_ == Duration::zero() && merged_.bytes() == 0 && totals_.empty();
+  if (!held_at_ || pointless) return EndLiveFrame();
+  ReleaseIfDue();
+}
+
+void FrameSender::SetSpacing(Duration spacing) {
+  spacing_ = spacing;
+  ReleaseIfDue();
+}
+
+void FrameSender::ReleaseIfDue() {
+  if (!held_at_ || mid_pass_ || outbox_.HasFrame()) return;
+  const Time due = last_live_frame_ + spacing_;
+  if (hub_.executor().Now() >= due) return EndLiveFrame();
+  if (due >= wake_at_) return;
+  wake_at_ = due;
+  hub_.executor().PostAt(due, lifetime_.Guard([this] {
+    wake_at_ = Time::max();
+    ReleaseIfDue();
+  }));
+}
+
+void FrameSender::Settle() {
+  if (held_at_) EndLiveFrame();
+}
+
+void FrameSender::EndLiveFrame() {
+  if (std::exchange(held_at_, nullptr)) {
+    merged_.Drain(hub_.delivery(), [&](Buffer deltas) { outbox_.Push(std::move(deltas)); });
+    CountMergedBytes();
+    hub_.Wake();  // A barrier may be waiting for this position.
+  }
+  for (const auto& [id, total] : totals_) {
+    if (total.now == total.told) continue;
+    outbox_.Push(Notice{.kind = Notice::Kind::kTotal, .id = id, .total = total.now});
+  }
+  totals_.clear();
+  if (spacing_ > Duration::zero()) last_live_frame_ = hub_.executor().Now();
+  EndFrame();
+}
+
+// Everything else.
+
+void FrameSender::Push(Buffer deltas, const Follower* source) {
+  const size_t before = outbox_.bytes();
+  outbox_.Push(std::move(deltas));
+  if (source == nullptr) uncounted_bytes_ += outbox_.bytes() - before;
+  mid_pass_ |= source != nullptr && source == behind_;
+  if (!frame_open()) return EndFrame();
+  if (receiver_) flush_.Pull();
+}
+
+void FrameSender::EndPass(const Follower& source) {
+  if (&source == behind_ && mid_pass_) EndFrame();
+}
+
+void FrameSender::Notify(Notice notice) {
+  outbox_.Push(std::move(notice));
+  if (!frame_open()) EndFrame();
+}
+
+void FrameSender::Forget(SubscriptionId id) {
+  merged_.Forget(id);
+  totals_.erase(id);
+  CountMergedBytes();
+}
+
+void FrameSender::SendPosition() {
+  if (frame_open() || position() == last_sent_) return;
+  if (outbox_.bytes() == 0) outbox_.Push(Buffer());
+  EndFrame();
+}
+
+void FrameSender::FallBack() {
+  outbox_.DropTentative();
+  merged_.Clear();
+  totals_.clear();
+  CountMergedBytes();
+  mid_pass_ = true;
+}
+
+void FrameSender::Follow(const Follower* follower) {
+  behind_ = follower;
+  held_at_ = nullptr;
+  EndFrame();
+  SendPosition();
+}
+
+void FrameSender::EndFrame() {
+  mid_pass_ = false;
+  outbox_.EndFrame(position());
+  if (!outbox_.CanSend()) return;
+  last_sent_ = position();
+  if (receiver_) flush_.Pull();
+}
+
+// The client.
+
+void FrameSender::Receive(Callback<absl::StatusOr<FrameMessage>> done) {
+  receiver_ = std::move(done);
+  if (outbox_.CanSend() || closed()) flush_.Pull();
+}
+
+void FrameSender::Close(absl::Status cause) {
+  closed_ = std::move(cause);
+  flush_.Pull();
+}
+
+void FrameSender::Flush() {
+  if (!receiver_) return;
+  if (closed()) return std::exchange(receiver_, nullptr)(closed_);
+  if (!outbox_.CanSend()) return;
+  const bool had_room = HasRoom();
+  const size_t before = outbox_.bytes();
+  FrameMessage message = outbox_.Take(hub_.tuning().frame_message_bytes);
+  uncounted_bytes_ -= std::min(uncounted_bytes_, before - outbox_.bytes());
+  ReleaseIfDue();
+  if (!had_room && HasRoom()) hub_.Wake();
+  // The last step: the receiver may destroy the session.
+  std::exchange(receiver_, nullptr)(std::move(message));
+}
+
+}  // namespace livegrid::gateway

@@ -1,0 +1,301 @@
+#include "gateway/session/subscription_set.h"
+
+#include <algorithm>
+
+#include "common/base/limits.h"
+#include "common/query/results/result_shape.h"
+#include "gateway/session/hub.h"
+
+namespace livegrid::gateway {
+namespace {
+
+// A live result is a set, so an order alone needs no operator unless the query is one-shot.
+bool ReadsResult(const SelectPlan& plan, bool once) {
+  return plan.is_derived() || (once && !plan.order.empty());
+}
+
+Projections::Made ProjectionOf(const SelectPlan& plan, bool once, TableQueries& table, Hub& hub) {
+  return ReadsResult(plan, once) ? hub.results().projections().OfResult(ResultShape(plan).layout)
+                                 : table.projections.OfOutputs(plan);
+}
+
+}  // namespace
+
+SubscriptionSet::SubscriptionSet(Hub& hub, FrameSender& sender)
+    : hub_(hub), sender_(sender), serial_(hub.Register(*this)) {}
+
+SubscriptionSet::~SubscriptionSet() {
+  Clear();
+  hub_.Unregister(*this);
+}
+
+std::vector<SubscriptionSet::Member*> SubscriptionSet::Members() const {
+  std::vector<Member*> all;
+  all.reserve(members_.size());
+  for (const auto& [id, member] : members_) all.push_back(member.get());
+  return all;
+}
+
+// Commands.
+
+void SubscriptionSet::Subscribe(const SubscribeCommand& request, uint64_t command) {
+  const absl::StatusOr<Member*> member = Add(request, command);
+  if (!member.ok()) return sender_.Notify({Notice::Kind::kError, request.id, member.status()});
+  Announce(**member);
+  Start(**member, /*again=*/false);
+}
+
+absl::StatusOr<SubscriptionSet::Member*> SubscriptionSet::Add(const SubscribeCommand& request,
+                                                              uint64_t command) {
+  if (members_.size() >= limits::kSubscriptionsPerSession) {
+    return LimitExceeded("the session is at its limit of {} subscriptions",
+                         limits::kSubscriptionsPerSession);
+  }
+  Arguments arguments{request.parameters};
+  if (request.once) arguments.now = hub_.executor().Now();
+  LG_ASSIGN_OR_RETURN(BoundQuery bound,
+                      BindQuery(request.query, arguments, hub_.router().map().catalogue,
+                                Binding::Decode(request.binding)));
+  auto member = std::make_unique<Member>();
+  member->table = hub_.QueriesOf(bound.plan.table);
+  LG_ASSIGN_OR_RETURN(member->projection,
+                      ProjectionOf(bound.plan, request.once, *member->table, hub_));
+  member->sink = this;
+  member->id = request.id;
+  member->every_change = request.every_change;
+  member->once = request.once;
+  member->binding = bound.binding;
+  if (ReadsResult(bound.plan, request.once)) {
+    member->reader = std::make_unique<Reader>(
+        Reader{*member, *this, std::make_shared<const SelectPlan>(std::move(bound.plan))});
+  } else {
+    member->condition = std::make_shared<const Expression>(std::move(bound.plan.condition));
+    if (!request.once) member->Index();
+  }
+  AwaitLive(*member, command);
+  hub_.counters().Add(Counter::kSubscriptions);
+  return (members_[request.id] = std::move(member)).get();
+}
+
+void SubscriptionSet::Resume(std::span<const SubscribeCommand> requests,
+                             absl::StatusOr<Position> position, uint64_t command) {
+  if (IsBehind() || std::ranges::any_of(Members(), &Member::in_step)) {
+    position = FailedPrecondition("a session cannot resume once it has live subscriptions");
+  }
+  if (position.ok()) sender_.FallBack();
+  Follower& follower = hub_.NewFollower();
+  for (const SubscribeCommand& request : requests) {
+    const absl::StatusOr<Member*> added = Add(request, command);
+    if (!added.ok()) {
+      sender_.Notify({Notice::Kind::kError, request.id, added.status()});
+      continue;
+    }
+    Member& member = **added;
+    absl::Status hindrance = position.status();
+    if (Binding::Decode(request.binding) != member.binding || member.once) {
+      hindrance.Update(FailedPrecondition("the token is for another query, or an earlier table"));
+    } else if (member.reader) {
+      hindrance.Update(FailedPrecondition("a top-N or an aggregate starts again from a snapshot"));
+    }
+    if (hindrance.ok()) {
+      hub_.counters().Add(Counter::kResumes);
+      follower.Add(member);
+    } else {
+      Restart(member, hindrance);
+    }
+    Announce(member);
+  }
+  if (!position.ok()) return;
+  follower.StartAt(std::make_shared<const Position>(*std::move(position)));
+  sender_.Follow(follower.empty() ? nullptr : &follower);
+}
+
+void SubscriptionSet::Modify(const ModifyCommand& request, uint64_t command) {
+  const auto found = members_.find(request.id);
+  if (found == members_.end()) return;
+  Member& member = *found->second;
+  if (absl::Status refusal = Change(member, request); !refusal.ok()) {
+    return sender_.Notify({Notice::Kind::kRefused, member.id, std::move(refusal)});
+  }
+  AwaitLive(member, command);
+  sender_.Notify(
+      {.kind = Notice::Kind::kModified, .id = member.id, .binding = member.binding.Encode()});
+}
+
+absl::Status SubscriptionSet::Change(Member& member, const ModifyCommand& request) {
+  if (member.once) return InvalidArgument("a one-shot query cannot be modified");
+  LG_ASSIGN_OR_RETURN(BoundQuery bound, BindQuery(request.query, {request.parameters},
+                                                  hub_.router().map().catalogue, member.binding));
+  if (bound.binding.table != member.binding.table) {
+    return InvalidArgument("a modified query must read the same table, \"{}\"",
+                           member.table->schema->name);
+  }
+  if (bound.plan.is_derived() != (member.reader != nullptr)) {
+    return InvalidArgument("a modified query cannot gain or lose its LIMIT or its groups");
+  }
+  LG_ASSIGN_OR_RETURN(const auto projection, ProjectionOf(bound.plan, /*once=*/false,
+                                                          *hub_.QueriesOf(bound.plan.table), hub_));
+  if (projection != member.projection) {
+    return InvalidArgument(
+        "a modified query must keep its columns and its order: only WHERE, HAVING, LIMIT and "
+        "OFFSET can change");
+  }
+  member.binding = bound.binding;
+  if (member.reader) {
+    member.reader->plan = std::make_shared<const SelectPlan>(std::move(bound.plan));
+    hub_.results().Await(*member.reader, /*again=*/false);
+  } else {
+    member.next_condition = std::make_shared<const Expression>(std::move(bound.plan.condition));
+    hub_.waves().Modify(member);
+  }
+  return absl::OkStatus();
+}
+
+void SubscriptionSet::Cancel(SubscriptionId id) {
+  const auto found = members_.find(id);
+  if (found == members_.end()) return;
+  sender_.Notify({Notice::Kind::kCancelled, id});
+  Remove(*found->second);
+}
+
+void SubscriptionSet::Clear() {
+  for (Member* member : Members()) Remove(*member);
+}
+
+// A subscription's course.
+
+void SubscriptionSet::Announce(const Member& member) {
+  sender_.Notify({.kind = Notice::Kind::kStarted,
+                  .id = member.id,
+                  .layout = member.projection->layout,
+                  .binding = member.binding.Encode()});
+}
+
+void SubscriptionSet::Start(Member& member, bool again) {
+  if (member.reader) return hub_.results().Await(*member.reader, again);
+  if (member.next_condition) {
+    member.condition = std::exchange(member.next_condition, nullptr);
+    member.Index();
+  }
+  hub_.waves().Add(member, again);
+}
+
+void SubscriptionSet::AwaitLive(Member& member, uint64_t command) {
+  if (member.awaited_by) return;
+  member.awaited_by = command;
+  not_live_.insert(command);
+}
+
+void SubscriptionSet::SayLive(Member& member) {
+  if (!member.awaited_by) return;
+  not_live_.erase(not_live_.find(*std::exchange(member.awaited_by, std::nullopt)));
+  sender_.Notify({.kind = Notice::Kind::kLive,
+                  .id = member.id,
+                  .total = member.reader ? member.reader->total : std::nullopt});
+}
+
+void SubscriptionSet::Join(Subscription& subscription) {
+  Member& member = MemberOf(subscription);
+  if (IsBehind() && sender_.behind() != member.follower) {
+    return Restart(member, Aborted("the session fell behind while this subscription started"));
+  }
+  sender_.Settle();
+  LeaveFollower(member);
+  if (!member.next_condition) SayLive(member);
+}
+
+void SubscriptionSet::Restart(Subscription& subscription, const absl::Status& cause) {
+  Member& member = MemberOf(subscription);
+  // First, since no frame may move on while the client takes this copy to be in step.
+  sender_.Notify({Notice::Kind::kReset, member.id, cause});
+  Detach(member);
+  AwaitLive(member, 0);
+  hub_.counters().Add(Counter::kResets);
+  Start(member, /*again=*/true);
+}
+
+void SubscriptionSet::End(Subscription& subscription, const absl::Status& cause) {
+  Member& member = MemberOf(subscription);
+  if (cause.ok()) {
+    SayLive(member);
+  } else {
+    sender_.Notify({Notice::Kind::kError, member.id, cause});
+  }
+  Remove(member);
+}
+
+void SubscriptionSet::LeaveFollower(Member& member) {
+  Follower* follower = member.follower;
+  if (follower == nullptr) return;
+  follower->Remove(member);
+  if (follower == sender_.behind() && follower->empty()) sender_.Follow(nullptr);
+}
+
+void SubscriptionSet::Detach(Member& member) {
+  sender_.Forget(member.id);
+  LeaveFollower(member);
+  if (member.next_condition) hub_.waves().Forget(member);
+  if (member.reader) hub_.results().Forget(*member.reader);
+}
+
+void SubscriptionSet::Remove(Member& member) {
+  Detach(member);
+  member.Unindex();
+  if (member.awaited_by) {
+    not_live_.erase(not_live_.find(*member.awaited_by));
+    hub_.Wake();  // A barrier may be waiting for it.
+  }
+  hub_.counters().Subtract(Counter::kSubscriptions);
+  members_.erase(SubscriptionId(member.id));
+}
+
+// The feed.
+
+void SubscriptionSet::Take(Batch& batch, std::span<const Hit> hits, const Follower* source) {
+  if (source != nullptr) {
+    hub_.delivery().encoder().Encode(
+        batch, hits, [&](Buffer deltas) { sender_.Push(std::move(deltas), source); });
+  } else if (const absl::Status full = sender_.CheckLimits(1); !full.ok()) {
+    FallBehind(full);
+  } else {
+    sender_.TakeLive(batch, hits);
+  }
+}
+
+void SubscriptionSet::ChangeTotal(const Subscription& subscription, uint64_t from, uint64_t to) {
+  if (const absl::Status full = sender_.CheckLimits(1); !full.ok()) return FallBehind(full);
+  sender_.ChangeTotal(subscription.id, from, to);
+}
+
+void SubscriptionSet::FallBehind(const absl::Status& cause) {
+  sender_.FallBack();
+  Follower& follower = hub_.NewFollower();
+  for (Member* member : Members()) {
+    if (member->on_feed() && member->every_change) {
+      follower.Add(*member);
+    } else if (member->in_step()) {
+      Restart(*member, cause);
+    }
+  }
+  follower.StartAt(sender_.position());
+  sender_.Follow(follower.empty() ? nullptr : &follower);
+}
+
+void SubscriptionSet::EndThoseOfDroppedTables(const Catalogue& catalogue) {
+  for (Member* member : Members()) {
+    const Schema& schema = *member->table->schema;
+    if (!catalogue.Find(schema.id)) End(*member, NotFound("table \"{}\" was dropped", schema.name));
+  }
+}
+
+void SubscriptionSet::RestartThoseOnFeed(const absl::Status& cause) {
+  for (Member* member : Members()) {
+    if (member->on_feed()) Restart(*member, cause);
+  }
+}
+
+void SubscriptionSet::SendPosition() {
+  if (!members_.empty()) sender_.SendPosition();
+}
+
+}  // namespace livegrid::gateway

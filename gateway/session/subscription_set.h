@@ -1,0 +1,91 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "common/api/gateway_api.h"
+#include "gateway/results/reader.h"
+#include "gateway/session/bound_query.h"
+#include "gateway/session/frame_sender.h"
+
+namespace livegrid::gateway {
+
+// One session's subscriptions, and the one position that its live ones share.
+//
+// They are on the live feed until the session's queue passes its limit. Then they fall back to the
+// end of its last frame: those with `every_change` go on from there through the log, at the
+// client's pace, and the others are reset. Those start again once the session has caught up. A
+// session that resumes is in the same state: behind, at the token's position.
+class SubscriptionSet final : public Sink {
+ public:
+  SubscriptionSet(Hub& hub, FrameSender& sender);
+  ~SubscriptionSet() override;
+
+  bool Has(SubscriptionId id) const { return members_.contains(id); }
+  // Whether all that the commands up to this one started or modified are live, or have ended.
+  bool AreLive(uint64_t command) const { return not_live_.empty() || *not_live_.begin() > command; }
+
+  // `command` counts the session's commands. Each call gives the client its answer.
+  void Subscribe(const SubscribeCommand& request, uint64_t command);
+  // `position` is a committed one, or the reason why there is none.
+  void Resume(std::span<const SubscribeCommand> requests, absl::StatusOr<Position> position,
+              uint64_t command);
+  void Modify(const ModifyCommand& request, uint64_t command);
+  void Cancel(SubscriptionId id);
+  void Clear();
+
+  // For the hub.
+  void EndThoseOfDroppedTables(const Catalogue& catalogue);
+  void RestartThoseOnFeed(const absl::Status& cause);
+  void SendPosition();
+
+  // For results.
+  FrameSender& sender() { return sender_; }
+  void ChangeTotal(const Subscription& subscription, uint64_t from, uint64_t to);
+
+  uint64_t serial() const override { return serial_; }
+  bool HasRoom() const override { return sender_.HasRoom(); }
+  absl::Status CheckPace() const override { return sender_.CheckLimits(0.5); }
+  bool IsBehind() const override { return sender_.behind() != nullptr; }
+  void Take(Batch& batch, std::span<const Hit> hits, const Follower* source) override;
+  void EndPass(const Follower& source) override { sender_.EndPass(source); }
+  void Join(Subscription& subscription) override;
+  void Leave(Subscription& /*subscription*/) override { sender_.Settle(); }
+  void Restart(Subscription& subscription, const absl::Status& cause) override;
+  void End(Subscription& subscription, const absl::Status& cause) override;
+
+ private:
+  struct Member : Subscription {
+    bool in_step() const { return on_feed() || (reader && reader->reading != nullptr); }
+
+    Binding binding;
+    std::optional<uint64_t> awaited_by;  // The command that its next kLive answers.
+    std::unique_ptr<Reader> reader;      // Set if it reads a result, and so has no condition.
+  };
+
+  static Member& MemberOf(Subscription& subscription) { return static_cast<Member&>(subscription); }
+  std::vector<Member*> Members() const;
+  absl::StatusOr<Member*> Add(const SubscribeCommand& request, uint64_t command);
+  absl::Status Change(Member& member, const ModifyCommand& request);
+  void Announce(const Member& member);
+  void Start(Member& member, bool again);
+  void AwaitLive(Member& member, uint64_t command);
+  void SayLive(Member& member);
+  void Detach(Member& member);
+  void LeaveFollower(Member& member);
+  void Remove(Member& member);
+  void FallBehind(const absl::Status& cause);
+
+  Hub& hub_;
+  FrameSender& sender_;
+  uint64_t serial_;
+  absl::btree_map<SubscriptionId, std::unique_ptr<Member>> members_;
+  absl::btree_multiset<uint64_t> not_live_;  // Their `awaited_by`.
+};
+
+}  // namespace livegrid::gateway
