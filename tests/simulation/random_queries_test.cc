@@ -1,4 +1,5 @@
-// Random schemas, writes and queries: live copies and one-shot results must equal the reference's.
+// Random schemas, writes, queries and modifications, on sessions that stall, break and resume: live
+// copies and one-shot results must equal the reference's.
 // LIVEGRID_SEED=N runs one seed; with LIVEGRID_SEEDS=COUNT it is the first of that many.
 #include <fmt/format.h>
 #include <hwy/targets.h>
@@ -17,7 +18,7 @@
 namespace livegrid::test {
 namespace {
 
-constexpr uint64_t kUsualSeeds = 30;
+constexpr uint64_t kUsualSeeds = 24;
 
 // A live copy that also refuses an update with nothing new in it.
 class StrictCopy : public client::LiveCopy {
@@ -27,10 +28,14 @@ class StrictCopy : public client::LiveCopy {
     LiveCopy::OnRow(event);
   }
 
+  void OnTotal(uint64_t rows) override { told_total = rows; }
+
   Rows Lines() const {
     Rows lines;
     for (size_t row = 0; row < size(); ++row) {
-      lines.push_back(RowText(Key(row)) + ", " + RowText(Row(row)));
+      std::vector<Value> values = Key(row);
+      std::ranges::copy(Row(row), std::back_inserter(values));
+      lines.push_back(RowText(std::span(values).first(values.size() - layout().unselected)));
     }
     std::ranges::sort(lines);
     return lines;
@@ -38,6 +43,7 @@ class StrictCopy : public client::LiveCopy {
 
   std::string query;
   std::string complaint;
+  uint64_t told_total = 0;
 
  private:
   void CheckIsNews(const RowEvent& event) {
@@ -76,7 +82,9 @@ void ExpectRows(const std::string& sql, const Rows& actual, const Rows& expected
 // Takes a scenario's steps on a real grid, and throws at the first wrong answer.
 class Player {
  public:
-  explicit Player(const GridOptions& options) : user_(options) {}
+  explicit Player(const GridOptions& options) : gateways_(options.gateways), user_(options) {}
+
+  Counters& counters() { return user_.grid().counters(); }
 
   void operator()(const Scenario::Write& write) {
     const SqlResponse response = user_.Sql(write.sql);
@@ -91,8 +99,12 @@ class Player {
     Expect(response.error.ok(), select.sql, ErrorOf(response.error));
     Rows rows;
     for (const std::vector<Value>& row : response.results.at(0).rows) rows.push_back(RowText(row));
+    Rows expected = select.rows;
+    const bool same_order = rows == expected;
     std::ranges::sort(rows);
-    ExpectRows(select.sql, rows, select.rows);
+    std::ranges::sort(expected);
+    ExpectRows(select.sql, rows, expected);
+    Expect(same_order || !select.in_order, select.sql, "is out of order");
   }
 
   void operator()(const Scenario::Subscribe& subscribe) {
@@ -103,13 +115,45 @@ class Player {
             .Subscribe(subscribe.sql, subscription.copy, {.every_change = subscribe.id % 3 == 0});
   }
 
+  void operator()(const Scenario::Modify& modify) {
+    Subscription& subscription = subscriptions_.at(modify.id);
+    subscription.copy.query = modify.sql;
+    user_.session(modify.id).Modify(subscription.id, modify.sql, {},
+                                    [this, id = modify.id](const absl::Status& answer) {
+                                      const auto found = subscriptions_.find(id);
+                                      if (!answer.ok() && found != subscriptions_.end())
+                                        found->second.copy.complaint = ErrorOf(answer);
+                                    });
+  }
+
+  void operator()(const Scenario::Trouble& trouble) {
+    using enum Scenario::Trouble::Kind;
+    Viewer& viewer = user_.viewer(trouble.session);
+    if (trouble.kind == kBreak) viewer.link().BreakAfter(trouble.amount - 1);
+    if (trouble.kind == kOutage) viewer.link().Disconnect();
+    if (trouble.kind == kStall) viewer.link().SetStalled(true);
+    if (trouble.kind == kPace) viewer.session().SetMaxRate(trouble.amount);
+    if (trouble.kind == kRestart) user_.Restart();
+    if (trouble.kind != kRecover) return;
+    // Until it has heard something again. The rest races the writes that follow.
+    Recover(trouble.session);
+    const size_t heard = viewer.link().traffic().bytes;
+    user_.grid().simulator().RunUntil([&] { return viewer.link().traffic().bytes > heard; },
+                                      std::chrono::seconds(2));
+  }
+
   void operator()(const Scenario::Cancel& cancel) {
     user_.session(cancel.id).Cancel(subscriptions_.at(cancel.id).id);
     subscriptions_.erase(cancel.id);
   }
 
   void operator()(const Scenario::Check& check) {
+    for (const int session : {0, 1}) Recover(session);
     user_.CatchUp();
+    for (const auto& [id, total] : check.totals) {
+      const StrictCopy& copy = subscriptions_.at(id).copy;
+      ExpectRows("the total of " + copy.query, {std::to_string(copy.told_total)}, total);
+    }
     for (const auto& [id, rows] : check.copies) {
       const StrictCopy& copy = subscriptions_.at(id).copy;
       Expect(copy.status().ok(), copy.query, ErrorOf(copy.status()));
@@ -125,6 +169,14 @@ class Player {
     StrictCopy copy;
   };
 
+  // Each time on the next gateway.
+  void Recover(int session) {
+    user_.viewer(session).link().SetStalled(false);
+    user_.viewer(session).link().Connect(++recoveries_ / 3 % gateways_);
+  }
+
+  size_t gateways_;
+  size_t recoveries_ = 0;
   std::map<int, Subscription> subscriptions_;
   SimulatedUser user_;
 };
@@ -187,6 +239,19 @@ TEST(RandomQueries, OftenHaveRowsAndSometimesRefusals) {
   EXPECT_GT(with_rows, selects / 2);
   EXPECT_GT(effective, writes / 3);
   EXPECT_GT(refused, writes / 20);
+}
+
+TEST(RandomQueries, MeetMergingResumptionResetsAndTheJournal) {
+  std::map<Counter, uint64_t> seen = {{Counter::kMerged, 0},
+                                      {Counter::kResumes, 0},
+                                      {Counter::kResets, 0},
+                                      {Counter::kLogReads, 0}};
+  for (uint64_t seed = 1; seed <= 4; ++seed) {
+    Player player(AllSettings(seed).back().options);
+    for (const auto& step : RandomScenario(seed).steps) std::visit(player, step);
+    for (auto& [counter, count] : seen) count += player.counters().Get(counter);
+  }
+  for (const auto& [counter, count] : seen) EXPECT_GT(count, 20) << kCounterList[Raw(counter)].name;
 }
 
 }  // namespace

@@ -9,12 +9,6 @@
 namespace livegrid::test {
 namespace {
 
-std::string List(const std::vector<Twin>& values, std::string Twin::* text) {
-  std::string list;
-  for (const Twin& value : values) list += (list.empty() ? "" : ", ") + value.*text;
-  return list;
-}
-
 size_t PlaceIn(const std::vector<ColumnIndex>& columns, ColumnIndex column) {
   return std::ranges::find(columns, column) - columns.begin();
 }
@@ -190,22 +184,5 @@ TwinWrite RandomTable::Transaction() {
 TwinWrite RandomTable::Fill(int rows) { return Insert(true, rows, {}); }
 
 TwinWrite RandomTable::AnyWrite() { return dice_.OneIn(4) ? Transaction() : Statement({}); }
-
-TwinQuery RandomTable::Query(uint64_t form) {
-  Dice choices(form);
-  RandomExpressions expressions(schema_, {spread_}, choices.Bits(), dice_);
-  std::vector<Twin> outputs(choices.Between(1, 3));
-  for (Twin& output : outputs) output = expressions.Any(choices.Below(3));
-  if (choices.OneIn(4)) outputs = {{.sql = "*", .reference = "*"}};
-  Twin condition =
-      choices.OneIn(10) ? expressions.KeyLookup() : expressions.Condition(choices.Below(4));
-  if (choices.OneIn(15)) condition = {.sql = "true", .reference = "1"};
-
-  const auto rest = [&](std::string Twin::* text) {
-    return fmt::format("{} from {} where {}", List(outputs, text), schema_.name, condition.*text);
-  };
-  return {"select " + rest(&Twin::sql), "select " + rest(&Twin::reference),
-          fmt::format("select {}, {}", Names(schema_.key), rest(&Twin::reference))};
-}
 
 }  // namespace livegrid::test

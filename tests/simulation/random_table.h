@@ -7,6 +7,7 @@
 #include "common/data/schema.h"
 #include "tests/simulation/dice.h"
 #include "tests/simulation/random_expressions.h"
+#include "tests/simulation/random_query.h"
 #include "tests/simulation/twin.h"
 
 namespace livegrid::test {
@@ -15,12 +16,6 @@ struct TwinWrite {
   std::string sql;
   // Scripts for the reference, each applied wholly or not at all. The write fails if any does.
   std::vector<std::string> atoms;
-};
-
-struct TwinQuery {
-  std::string sql;
-  std::string reference;
-  std::string reference_with_key;  // The key columns come first.
 };
 
 // A table of random columns, and random statements about it.
@@ -34,8 +29,7 @@ class RandomTable {
   TwinWrite Create() const;
   TwinWrite Fill(int rows);
   TwinWrite AnyWrite();
-  // Queries of one `form` differ only in their constants.
-  TwinQuery Query(uint64_t form);
+  TwinQuery Query(const QueryForm& form) { return RandomQuery(schema_, spread_, form, dice_); }
 
  private:
   // A literal for each PARTITION BY column. Where it is optional, empty means any.

@@ -117,13 +117,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"to_decimal", ToDecimal},
 });
 
-void Call(sqlite3_context* context, int count, sqlite3_value** cells) {
-  std::array<Value, 3> arguments;
-  for (int i = 0; i < count; ++i) {
-    arguments.at(i) = ValueOf(cells[i]);
-    if (IsNull(arguments.at(i))) return;
-  }
-  const Value result = static_cast<const Function*>(sqlite3_user_data(context))->call(arguments);
+void SetResult(sqlite3_context* context, const Value& result) {
   if (const auto* whole = std::get_if<int64_t>(&result)) sqlite3_result_int64(context, *whole);
   if (const auto* real = std::get_if<double>(&result)) sqlite3_result_double(context, *real);
   if (const auto* text = std::get_if<std::string>(&result)) {
@@ -131,8 +125,43 @@ void Call(sqlite3_context* context, int count, sqlite3_value** cells) {
   }
 }
 
+void Call(sqlite3_context* context, int count, sqlite3_value** cells) {
+  std::array<Value, 3> arguments;
+  for (int i = 0; i < count; ++i) {
+    arguments.at(i) = ValueOf(cells[i]);
+    if (IsNull(arguments.at(i))) return;
+  }
+  SetResult(context, static_cast<const Function*>(sqlite3_user_data(context))->call(arguments));
+}
+
 void Refuse(sqlite3_context* context, int /*count*/, sqlite3_value** /*cells*/) {
   sqlite3_result_error_code(context, SQLITE_CONSTRAINT);
+}
+
+// The context holds a pointer to the sum, which is null until there is a value.
+LongNumber*& SumOf(sqlite3_context* context) {
+  return *static_cast<LongNumber**>(sqlite3_aggregate_context(context, sizeof(LongNumber*)));
+}
+
+void AddToSum(sqlite3_context* context, int /*count*/, sqlite3_value** cells) {
+  const Value value = ValueOf(cells[0]);
+  if (IsNull(value)) return;
+  LongNumber*& sum = SumOf(context);
+  if (sum == nullptr) {
+    sum = new LongNumber(Exact(value));
+  } else {
+    *sum = *sum + Exact(value);
+  }
+}
+
+void FinishSum(sqlite3_context* context) {
+  const std::unique_ptr<LongNumber> sum(SumOf(context));
+  if (sum) SetResult(context, Within(kDecimalDigits, *sum));
+}
+
+int CompareNumbers(void* /*data*/, int a_size, const void* a, int b_size, const void* b) {
+  return LongNumber(std::string(static_cast<const char*>(a), a_size))
+      .Compare(LongNumber(std::string(static_cast<const char*>(b), b_size)));
 }
 
 sqlite3* OpenInMemory() {
@@ -160,6 +189,9 @@ ReferenceDatabase::ReferenceDatabase() : database_(OpenInMemory(), sqlite3_close
   }
   sqlite3_create_function(database_.get(), "refuse", 0, SQLITE_UTF8, nullptr, Refuse, nullptr,
                           nullptr);
+  sqlite3_create_function(database_.get(), "exact_sum", 1, SQLITE_UTF8, nullptr, nullptr, AddToSum,
+                          FinishSum);
+  sqlite3_create_collation(database_.get(), "number", SQLITE_UTF8, nullptr, CompareNumbers);
 }
 
 std::optional<uint64_t> ReferenceDatabase::Apply(const std::string& statements) {
@@ -176,7 +208,7 @@ std::optional<uint64_t> ReferenceDatabase::Apply(const std::string& statements) 
   return std::nullopt;
 }
 
-Rows ReferenceDatabase::Query(const std::string& select) {
+Rows ReferenceDatabase::Query(const std::string& select, bool in_order) {
   sqlite3_stmt* statement = nullptr;
   sqlite3_prepare_v2(database_.get(), select.c_str(), -1, &statement, nullptr);
   if (statement == nullptr) throw Failure(database_.get(), select);
@@ -189,7 +221,7 @@ Rows ReferenceDatabase::Query(const std::string& select) {
     rows.push_back(RowText(row));
   }
   if (sqlite3_finalize(statement) != SQLITE_OK) throw Failure(database_.get(), select);
-  std::ranges::sort(rows);
+  if (!in_order) std::ranges::sort(rows);
   return rows;
 }
 

@@ -32,6 +32,12 @@ class Author {
   }
 
  private:
+  struct Live {
+    RandomTable* table = nullptr;
+    QueryForm form;
+    TwinQuery query;
+  };
+
   RandomTable& AnyTable() { return tables_[dice_.Below(tables_.size())]; }
 
   void Act() {
@@ -41,14 +47,23 @@ class Author {
       scenario_.steps.emplace_back(Scenario::Cancel{leaving->first});
       live_.erase(leaving);
     }
+    for (int left = dice_.Pick({0, 0, 1, 3}); left > 0 && !live_.empty(); --left) ModifyOne();
+    if (dice_.OneIn(3)) {
+      using enum Scenario::Trouble::Kind;
+      scenario_.steps.emplace_back(
+          Scenario::Trouble{dice_.Pick({kBreak, kBreak, kOutage, kStall, kStall, kPace, kRecover,
+                                        kRecover, kRestart}),
+                            dice_.Below(2), dice_.Pick({1, 2, 3, 10, 50})});
+    }
     RandomTable& table = AnyTable();
     Write(table.AnyWrite());
     // Otherwise a wrong write would be blamed on some later step, or be overwritten unseen.
     const std::string everything = "select * from " + table.name();
     scenario_.steps.emplace_back(Scenario::Select{everything, reference_.Query(everything)});
     if (dice_.OneIn(2)) {
-      const TwinQuery query = AnyTable().Query(dice_.Bits());
-      scenario_.steps.emplace_back(Scenario::Select{query.sql, reference_.Query(query.reference)});
+      const TwinQuery query = AnyTable().Query(QueryForm::Any(dice_));
+      scenario_.steps.emplace_back(Scenario::Select{
+          query.sql, reference_.Query(query.reference, query.is_ordered), query.is_ordered});
     }
   }
 
@@ -64,25 +79,38 @@ class Author {
   // Queries of one shape are evaluated together, and equal ones may be shared.
   void SubscribeSome() {
     RandomTable& table = AnyTable();
-    const uint64_t form = dice_.Bits();
+    QueryForm form = QueryForm::Any(dice_);
     TwinQuery query = table.Query(form);
     for (int left = dice_.Pick({1, 1, 2, 3, 11}); left > 0; --left) {
       scenario_.steps.emplace_back(Scenario::Subscribe{++last_id_, query.sql});
-      live_[last_id_] = query.reference_with_key;
-      if (!dice_.OneIn(4)) query = table.Query(form);
+      live_[last_id_] = {&table, form, query};
+      if (dice_.OneIn(4)) continue;
+      form.select_constants = dice_.Bits();
+      query = table.Query(form);
     }
+  }
+
+  void ModifyOne() {
+    auto& [id, live] = *std::next(live_.begin(), dice_.Below(live_.size()));
+    if (dice_.OneIn(2)) live.form.condition = dice_.Bits();
+    live.query = live.table->Query(live.form);
+    scenario_.steps.emplace_back(Scenario::Modify{id, live.query.sql});
   }
 
   void Check() {
     Scenario::Check check;
-    for (const auto& [id, query] : live_) check.copies[id] = reference_.Query(query);
+    for (const auto& [id, live] : live_) {
+      check.copies[id] = reference_.Query(live.query.reference_with_key);
+      const std::string& total = live.query.reference_total;
+      if (!total.empty()) check.totals[id] = reference_.Query(total);
+    }
     scenario_.steps.emplace_back(std::move(check));
   }
 
   Dice dice_;
   ReferenceDatabase reference_;
   std::vector<RandomTable> tables_;
-  std::map<int, std::string> live_;  // The reference's query for each subscription.
+  std::map<int, Live> live_;
   int last_id_ = 0;
   Scenario scenario_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -27,8 +28,8 @@ std::string Braced(const std::vector<std::string>& fields) {
 class Listener : public client::Subscriber {
  public:
   void OnRow(const RowEvent& event) override {
-    constexpr std::array kVerbs = {"add", "update", "remove", "remove"};
-    constexpr std::array kReasons = {"", "", " filtered", " deleted"};
+    constexpr std::array kVerbs = {"add", "update", "remove", "remove", "remove"};
+    constexpr std::array kReasons = {"", "", " filtered", " deleted", " expired"};
     const ResultLayout& layout = event.layout();
     std::vector<std::string> fields;
     fields.reserve(layout.key.size());
@@ -38,12 +39,15 @@ class Listener : public client::Subscriber {
     const std::string key = Braced(fields);
     for (size_t i = 0; i < layout.columns.size(); ++i) {
       const ResultColumn& column = layout.columns[i];
-      if (event.column(i).column == nullptr || std::ranges::count(layout.key, column) > 0) continue;
+      if (event.column(i).column == nullptr ||
+          std::ranges::count(layout.key, column.name, &ResultColumn::name) > 0)
+        continue;
       fields.push_back(Field(column.name, event.column(i).Get()));
     }
     const size_t kind = Raw(event.kind());
     rows_.emplace(key, fmt::format("{} {}{}", kVerbs.at(kind), Braced(fields), kReasons.at(kind)));
   }
+  void OnTotal(uint64_t rows) override { total_ = rows; }
   void OnLive() override { Note("live"); }
   void OnStale(const absl::Status& /*reason*/) override { Note("stale"); }
   void OnReset(const absl::Status& /*reason*/) override { Note("reset"); }
@@ -63,8 +67,10 @@ class Listener : public client::Subscriber {
   }
   void FlushRows() {
     for (auto& [key, line] : std::exchange(rows_, {})) lines_.push_back(std::move(line));
+    if (total_) lines_.push_back(fmt::format("total {}", *std::exchange(total_, std::nullopt)));
   }
 
+  std::optional<uint64_t> total_;
   std::multimap<std::string, std::string> rows_;  // By key, since partitions have no order.
   std::vector<std::string> lines_;
 };
@@ -94,12 +100,21 @@ class ScriptRunner {
     if (command.starts_with("subscribe ") && colon + 1 == command.find(' ', name)) {
       Listener& listener = listeners_[command.substr(name, colon - name)];
       listener.id = user_.session().Subscribe(command.substr(colon + 2), listener);
+    } else if (command.starts_with("modify ")) {
+      const Listener& listener = listeners_.at(command.substr(name, colon - name));
+      Print({.error = user_.viewer().Modify(listener.id, command.substr(colon + 2))}, false);
     } else if (command.starts_with("cancel ")) {
       user_.session().Cancel(listeners_.at(command.substr(name)).id);
-    } else {
-      Print(user_.Sql(command));
+    } else if (command.starts_with("wait ")) {
+      user_.grid().simulator().RunFor(std::chrono::seconds(std::stoi(command.substr(name))));
+    } else if (!RunOnLink(command)) {
+      Print(user_.Sql(command), command.find("order by") != std::string::npos);
     }
-    user_.CatchUp();
+    if (reading_) {
+      user_.CatchUp();
+    } else {
+      user_.grid().simulator().RunFor(std::chrono::seconds(1));
+    }
     for (auto& [label, listener] : listeners_) {
       for (const std::string& line : listener.TakeLines()) {
         transcript_ += fmt::format("{}: {}\n", label, line);
@@ -107,7 +122,21 @@ class ScriptRunner {
     }
   }
 
-  void Print(const SqlResponse& response) {
+  bool RunOnLink(const std::string& command) {
+    if (command == "restart") {
+      user_.Restart();
+    } else if (command == "disconnect") {
+      user_.viewer().link().Disconnect();
+    } else if (command == "connect") {
+      user_.viewer().link().Connect();
+    } else {
+      return false;
+    }
+    reading_ = command != "disconnect";
+    return true;
+  }
+
+  void Print(const SqlResponse& response, bool in_order) {
     for (const StatementResult& result : response.results) {
       std::vector<std::string> lines;
       for (const std::vector<Value>& row : result.rows) {
@@ -115,7 +144,7 @@ class ScriptRunner {
         for (size_t i = 0; i < row.size(); ++i) fields[i] = Field(result.columns[i].name, row[i]);
         lines.push_back(Braced(fields) + "\n");
       }
-      std::ranges::sort(lines);
+      if (!in_order) std::ranges::sort(lines);
       transcript_ += absl::StrJoin(lines, "");
     }
     if (!response.error.ok()) transcript_ += "error: " + ErrorOf(response.error) + "\n";
@@ -123,6 +152,7 @@ class ScriptRunner {
 
   std::map<std::string, Listener> listeners_;
   SimulatedUser user_;
+  bool reading_ = true;
   std::string transcript_;
 };
 
@@ -135,6 +165,9 @@ TEST(Scripts, ReplayAsWrittenUnderEverySetting) {
     script << std::ifstream(file.path()).rdbuf();
     for (const Setting& setting : AllSettings(1)) {
       const std::string replayed = ScriptRunner(setting.options).Replay(script.str());
+      if (replayed != script.str() && std::getenv("LIVEGRID_REWRITE") != nullptr) {
+        std::ofstream(file.path()) << replayed;
+      }
       EXPECT_EQ(script.str(), replayed) << file.path() << ", " << setting.name;
       if (replayed != script.str()) break;
     }

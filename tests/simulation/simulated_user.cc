@@ -5,13 +5,6 @@
 #include <utility>
 
 namespace livegrid::test {
-namespace {
-
-client::Session SessionOn(TestGrid& grid, size_t gateway) {
-  return {grid.executor(gateway), grid.gateway(gateway)};
-}
-
-}  // namespace
 
 std::vector<Setting> AllSettings(uint64_t seed) {
   Tuning harsh_without_anchors = Tuning::Harsh();
@@ -22,13 +15,19 @@ std::vector<Setting> AllSettings(uint64_t seed) {
       {"harsh", {.seed = seed, .partitions = 3, .tuning = Tuning::Harsh()}},
       {"harsh, no anchors", {.seed = seed, .tuning = harsh_without_anchors}},
       {"lossy bus", {.seed = seed, .partitions = 5, .nodes = 2, .gateways = 2, .bus_faults = 0.2}},
+      {"small queues",
+       {.seed = seed,
+        .partitions = 2,
+        .tuning = Tuning::Harsh(),
+        .limits = {.session_queue_bytes = 64 * limits::kKiB}}},
   };
 }
 
 SimulatedUser::SimulatedUser(const GridOptions& options)
     : grid_(options),
-      caller_(grid_.executor(), grid_.gateway(), WriterId{1}),
-      sessions_{SessionOn(grid_, 0), SessionOn(grid_, options.gateways - 1)} {}
+      sql_link_(grid_),
+      caller_(sql_link_.executor(), sql_link_, WriterId{1}),
+      viewers_{Viewer(grid_, 0), Viewer(grid_, options.gateways - 1)} {}
 
 SqlResponse SimulatedUser::Sql(const std::string& statements) {
   std::optional<SqlResponse> response;
@@ -39,17 +38,14 @@ SqlResponse SimulatedUser::Sql(const std::string& statements) {
   return *std::move(response);
 }
 
+void SimulatedUser::Restart() {
+  for (Viewer& viewer : viewers_) viewer.link().Disconnect();
+  grid_.CrashAndRestart();
+  for (Viewer& viewer : viewers_) viewer.link().Connect();
+}
+
 void SimulatedUser::CatchUp() {
-  for (client::Session& session : sessions_) {
-    absl::Status outcome = DeadlineExceeded("no answer");
-    bool answered = false;
-    session.Barrier([&](absl::Status answer) {
-      outcome = std::move(answer);
-      answered = true;
-    });
-    grid_.simulator().RunUntil([&] { return answered; });
-    if (!outcome.ok()) throw std::runtime_error("a barrier failed: " + outcome.ToString());
-  }
+  for (Viewer& viewer : viewers_) viewer.CatchUp();
 }
 
 }  // namespace livegrid::test

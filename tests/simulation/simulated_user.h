@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "client/cpp/caller.h"
-#include "client/cpp/session.h"
-#include "tests/support/test_grid.h"
+#include "tests/support/viewer.h"
 
 namespace livegrid::test {
 
@@ -18,7 +17,7 @@ struct Setting {
 };
 
 // The usual tuning and the harsh one, each with anchors and without; and several nodes and gateways
-// on a bus that loses records.
+// on a bus that loses records; and queues so small that a stalled client reaches their limit.
 std::vector<Setting> AllSettings(uint64_t seed);
 
 // A grid of its own and the client library, behind calls that run the simulation until they have
@@ -29,14 +28,19 @@ class SimulatedUser {
 
   SqlResponse Sql(const std::string& statements);
   // Subscribers must outlive this object, or be cancelled.
-  client::Session& session(size_t number = 0) { return sessions_[number % sessions_.size()]; }
+  Viewer& viewer(size_t number = 0) { return viewers_[number % viewers_.size()]; }
+  client::Session& session(size_t number = 0) { return viewer(number).session(); }
+  TestGrid& grid() { return grid_; }
+  // Cuts the power to the whole grid, and starts it again.
+  void Restart();
   // Returns once every subscription has been given all that is committed.
   void CatchUp();
 
  private:
   TestGrid grid_;
+  Link sql_link_;
   client::Caller caller_;
-  std::array<client::Session, 2> sessions_;
+  std::array<Viewer, 2> viewers_;
 };
 
 }  // namespace livegrid::test

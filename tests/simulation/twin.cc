@@ -67,6 +67,12 @@ std::string_view NotIf(bool negated) { return negated ? "not " : ""; }
 
 }  // namespace
 
+std::string List(const std::vector<Twin>& values, std::string Twin::* text) {
+  std::string list;
+  for (const Twin& value : values) list += (list.empty() ? "" : ", ") + value.*text;
+  return list;
+}
+
 Twin ColumnTwin(const ColumnSpec& column) { return {column.type, column.name, column.name}; }
 
 Twin NullTwin(DataType type) {

@@ -20,6 +20,9 @@ struct Twin {
   bool is_literal = false;
 };
 
+// One spelling of each, with commas between.
+std::string List(const std::vector<Twin>& values, std::string Twin::* text);
+
 Twin ColumnTwin(const ColumnSpec& column);
 Twin NullTwin(DataType type);
 // A value that fits `type`. Most are among `spread` ordinary ones, so that they meet; the rest are
