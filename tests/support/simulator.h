@@ -34,6 +34,8 @@ class Simulator {
   // Runs tasks until none is ready. The clock stands still.
   void RunReady();
   void RunFor(Duration duration);
+  // Moves the clock and runs nothing, as when tasks take time.
+  void Skip(Duration duration) { now_ += duration; }
   // Runs until `done` holds, or returns false after `timeout` of virtual time.
   bool RunUntil(absl::FunctionRef<bool()> done, Duration timeout = std::chrono::seconds(60));
 
