@@ -11,7 +11,9 @@ livegrid_library(base FOLDERS common/base
        absl::flat_hash_set absl::btree absl::inlined_vector absl::time fmt::fmt
        simdjson::simdjson Threads::Threads)
 livegrid_library(data FOLDERS common/data LINK livegrid_base PkgConfig::xxhash)
-livegrid_library(query FOLDERS common/query common/query/index common/query/results common/query/sql LINK livegrid_data hwy::hwy)
+livegrid_library(query
+  FOLDERS common/query common/query/functions common/query/index common/query/results common/query/sql
+  LINK livegrid_data hwy::hwy PkgConfig::icu PkgConfig::regex)
 livegrid_library(api FOLDERS common/api LINK livegrid_query)
 livegrid_library(node FOLDERS lvc-node lvc-node/store lvc-node/partition LINK livegrid_api)
 livegrid_library(gateway FOLDERS gateway gateway/feed gateway/results gateway/session gateway/routing

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "common/base/limits.h"
+#include "common/query/functions/call.h"
+#include "common/query/functions/function.h"
 #include "common/query/kernels.h"
 #include "common/query/operations.h"
 
@@ -47,8 +50,10 @@ class TileRun {
     }
     result.cells = {.type = kBoolType};
     result.nulls = all_ & ~(result.truth | falsity);
-    // A fault that does not decide the result is none: `b <> 0 AND a / b > 1` is safe in a write.
-    result.faults = (a.faults | b.faults) & result.nulls;
+    result.faults = a.faults | b.faults;
+    if (result.faults.Any()) [[unlikely]] {
+      result.faults = result.faults & ~Excused(step.opcode, a, b);
+    }
   }
 
   void In(const Instruction& step, const Shape& shape, Lanes members, Operand& result) {
@@ -58,6 +63,29 @@ class TileRun {
     tile.valid.ForEach([&](uint32_t lane) {
       result.truth.Set(lane, shape.set(step.b, members[lane]).Contains(a, lane));
     });
+  }
+
+  void Match(const Instruction& step, const Shape& shape, Lanes members, Operand& result) {
+    const operations::Tile tile = Begin(step, result);
+    const ColumnView& a = operands_[step.a].cells;
+    result.truth = {};
+    tile.valid.ForEach([&](uint32_t lane) {
+      result.truth.Set(lane, shape.pattern(step.b, members[lane]).Matches(a.Text(lane)));
+    });
+  }
+
+  void Invoke(std::span<const Instruction> code, size_t term, CallMemory& memory) {
+    const Instruction& step = code[term];
+    ListArguments(code, step, memory.arguments);
+    for (const Term argument : memory.arguments) CellsOf(argument);
+    if (memory.blames.size() <= term) memory.blames.resize(code.size());
+    Operand& result = operands_[term];
+    result.cells = {.type = step.type};
+    Call call(operands_, memory, count_,
+              {result, Allocate(step.type), step.type.is_text() ? &NextHeap(memory) : nullptr,
+               memory.blames[term]});
+    Functions()[step.b].run(call);
+    call.Finish();
   }
 
   void Compare(const Instruction& step, Operand& result) {
@@ -86,6 +114,23 @@ class TileRun {
 
  private:
   LaneMask Falsity(const Operand& operand) const { return all_ & ~(operand.truth | operand.nulls); }
+
+  // A fault is none where the other operand decides, so `b <> 0 AND a / b > 1` is safe in a write,
+  // and none where the question is whether there was one.
+  LaneMask Excused(Opcode opcode, const Operand& a, const Operand& b) const {
+    if (opcode == Opcode::kAnd) return (Falsity(a) & ~a.faults) | (Falsity(b) & ~b.faults);
+    if (opcode == Opcode::kOr) return (a.truth & ~a.faults) | (b.truth & ~b.faults);
+    return opcode == Opcode::kIsNull ? all_ : LaneMask();
+  }
+
+  Column& NextHeap(CallMemory& memory) {
+    if (heaps_ == memory.texts.size()) memory.texts.emplace_back(kBytesType);
+    Column& heap = memory.texts[heaps_++];
+    const bool unusually_large = heap.bytes() > limits::kMiB;
+    heap.Clear();
+    if (unusually_large) heap.ShrinkToFit();
+    return heap;
+  }
 
   // Small tiles are packed, so that they touch few cache lines.
   uint64_t* Allocate(DataType type) {
@@ -138,11 +183,13 @@ class TileRun {
   uint64_t* scratch_;
   uint32_t count_;
   LaneMask all_;
+  size_t heaps_ = 0;
 };
 
 }  // namespace
 
-Shape::Shape(const Expression& first) : code_(first.code), sets_(first.sets.size()) {
+Shape::Shape(const Expression& first)
+    : code_(first.code), sets_(first.sets.size()), patterns_(first.patterns.size()) {
   constants_.resize(first.constants.size(), Column(kInt64Type));
   for (const Instruction& step : code_) {
     if (step.opcode == Opcode::kConstant) constants_[step.a] = Column(step.type);
@@ -154,17 +201,25 @@ Shape::Shape(const Expression& first) : code_(first.code), sets_(first.sets.size
 uint32_t Shape::Add(const Expression& expression) {
   for (size_t i = 0; i < constants_.size(); ++i) constants_[i].AppendValue(expression.constants[i]);
   for (size_t i = 0; i < sets_.size(); ++i) sets_[i].push_back(expression.sets[i]);
+  for (size_t i = 0; i < patterns_.size(); ++i) patterns_[i].push_back(expression.patterns[i]);
   return size_++;
 }
 
 void Shape::SwapRemove(uint32_t member) {
   for (Column& constant : constants_) constant.SwapRemove(member);
-  for (auto& sets : sets_) {
-    std::swap(sets[member], sets.back());
-    sets.pop_back();
-  }
+  const auto remove = [&](auto& by_member) {
+    std::swap(by_member[member], by_member.back());
+    by_member.pop_back();
+  };
+  std::ranges::for_each(sets_, remove);
+  std::ranges::for_each(patterns_, remove);
   --size_;
 }
+
+Evaluator::Evaluator() : calls_(std::make_unique<CallMemory>()) {}
+Evaluator::Evaluator(Evaluator&&) noexcept = default;
+Evaluator& Evaluator::operator=(Evaluator&&) noexcept = default;
+Evaluator::~Evaluator() = default;
 
 const Operand& Evaluator::Run(const Shape& shape, Lanes members, std::span<const ColumnView> table,
                               Lanes rows, uint32_t count) {
@@ -208,8 +263,14 @@ const Operand& Evaluator::Run(const Shape& shape, Lanes members, std::span<const
       case Opcode::kIn:
         run.In(step, shape, members, result);
         break;
-      default:
-        Panic("an instruction has no valid opcode");
+      case Opcode::kMatch:
+        run.Match(step, shape, members, result);
+        break;
+      case Opcode::kCall:
+        run.Invoke(code, i, *calls_);
+        break;
+      case Opcode::kArguments:
+        break;
     }
   }
   return operands_[code.size() - 1];
@@ -224,17 +285,28 @@ void Evaluator::Compute(const Shape& shape, std::span<const ColumnView> table, u
   }
 }
 
-std::string_view Evaluator::FaultCause(const Shape& shape, uint32_t lane) const {
-  const Instruction* step = &shape.code().back();
+Term Evaluator::FaultOrigin(const Shape& shape, uint32_t lane) const {
+  auto term = static_cast<Term>(shape.code().size() - 1);
   while (true) {
-    if (step->arity() >= 1 && operands_[step->a].faults.Test(lane)) {
-      step = &shape.code()[step->a];
-    } else if (step->arity() == 2 && operands_[step->b].faults.Test(lane)) {
-      step = &shape.code()[step->b];
+    const Instruction& step = shape.code()[term];
+    if (step.opcode == Opcode::kCall) {
+      const Blame& blame = calls_->blames[term][lane];
+      if (!blame.cause.empty()) return term;
+      term = blame.argument;
+    } else if (step.arity() >= 1 && operands_[step.a].faults.Test(lane)) {
+      term = step.a;
+    } else if (step.arity() == 2 && operands_[step.b].faults.Test(lane)) {
+      term = step.b;
     } else {
-      break;
+      return term;
     }
   }
+}
+
+std::string_view Evaluator::FaultCause(const Shape& shape, uint32_t lane) const {
+  const Term origin = FaultOrigin(shape, lane);
+  const Instruction* step = &shape.code()[origin];
+  if (step->opcode == Opcode::kCall) return calls_->blames[origin][lane].cause;
   if (step->opcode == Opcode::kDivide || step->opcode == Opcode::kRemainder) {
     const ColumnView& divisor = operands_[step->b].cells;
     if (divisor.type.is_decimal() ? divisor.DecimalAt(lane).unscaled == 0
@@ -248,11 +320,14 @@ std::string_view Evaluator::FaultCause(const Shape& shape, uint32_t lane) const 
   return "overflow";
 }
 
-absl::StatusOr<Value> EvaluateConstant(const Expression& expression) {
+absl::StatusOr<Value> EvaluateConstant(const Expression& expression, Term* at_fault) {
   const Shape shape(expression);
   Evaluator evaluator;
   const Operand& result = evaluator.Run(shape, Lanes::Repeat(0), {}, Lanes::From(0), 1);
-  if (result.faults.Test(0)) return OutOfRange("{}", evaluator.FaultCause(shape, 0));
+  if (result.faults.Test(0)) {
+    if (at_fault != nullptr) *at_fault = evaluator.FaultOrigin(shape, 0);
+    return OutOfRange("{}", evaluator.FaultCause(shape, 0));
+  }
   Column value(expression.type());
   result.AppendTo(value, 0);
   return value.view().Get(0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,8 @@
 #include "common/query/operand.h"
 
 namespace livegrid {
+
+struct CallMemory;
 
 // Expressions with one program, their constants held as columns with a row for each expression.
 class Shape {
@@ -29,11 +32,13 @@ class Shape {
   size_t scratch_words() const { return scratch_words_; }
   ColumnView constant(size_t index) const { return constants_[index].view(); }
   const ValueSet& set(size_t index, uint32_t member) const { return *sets_[index][member]; }
+  const Pattern& pattern(size_t index, uint32_t member) const { return *patterns_[index][member]; }
 
  private:
   std::vector<Instruction> code_;
   std::vector<Column> constants_;
   std::vector<std::vector<std::shared_ptr<const ValueSet>>> sets_;
+  std::vector<std::vector<std::shared_ptr<const Pattern>>> patterns_;
   size_t scratch_words_ = 0;
   uint32_t size_ = 0;
 };
@@ -42,6 +47,11 @@ class Shape {
 // scratch memory, and serves one thread.
 class Evaluator {
  public:
+  Evaluator();
+  Evaluator(Evaluator&&) noexcept;
+  Evaluator& operator=(Evaluator&&) noexcept;
+  ~Evaluator();
+
   // Evaluates up to kTileLanes pairs: in lane i, member `members[i]` on row `rows[i]` of `table`.
   // The result is valid until the next call.
   const Operand& Run(const Shape& shape, Lanes members, std::span<const ColumnView> table,
@@ -53,13 +63,17 @@ class Evaluator {
 
   // What went wrong in a lane of the last result whose `faults` bit is set.
   std::string_view FaultCause(const Shape& shape, uint32_t lane) const;
+  // The instruction in which it did.
+  Term FaultOrigin(const Shape& shape, uint32_t lane) const;
 
  private:
   std::vector<Operand> operands_;  // One for each instruction.
   std::vector<uint64_t> scratch_;
+  std::unique_ptr<CallMemory> calls_;
 };
 
-// The value of an expression that reads no column. A fault is an error that names it.
-absl::StatusOr<Value> EvaluateConstant(const Expression& expression);
+// The value of an expression that reads no column. A fault is an error that names it, and
+// sets `at_fault`.
+absl::StatusOr<Value> EvaluateConstant(const Expression& expression, Term* at_fault = nullptr);
 
 }  // namespace livegrid

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/data/column_block.h"
+#include "common/query/functions/pattern.h"
 
 namespace livegrid {
 
@@ -18,6 +19,8 @@ int Instruction::arity() const {
     case Opcode::kNot:
     case Opcode::kIsNull:
     case Opcode::kIn:
+    case Opcode::kMatch:
+    case Opcode::kCall:
       return 1;
     default:
       return 2;
@@ -51,6 +54,28 @@ Term Expression::AppendIn(Term operand, std::shared_ptr<const ValueSet> set) {
   return Append({Opcode::kIn, kBoolType, operand, static_cast<Term>(sets.size() - 1)});
 }
 
+Term Expression::AppendMatch(Term operand, std::shared_ptr<const Pattern> pattern) {
+  patterns.push_back(std::move(pattern));
+  return Append({Opcode::kMatch, kBoolType, operand, static_cast<Term>(patterns.size() - 1)});
+}
+
+Term Expression::AppendCall(Term function, DataType type, std::span<const Term> arguments) {
+  Term list = arguments.front();
+  for (const Term argument : arguments.subspan(1)) {
+    list = Append({Opcode::kArguments, kBoolType, list, argument});
+  }
+  return Append({Opcode::kCall, type, list, function});
+}
+
+void ListArguments(std::span<const Instruction> code, const Instruction& call,
+                   std::vector<Term>& out) {
+  out.clear();
+  Term list = call.a;
+  for (; code[list].opcode == Opcode::kArguments; list = code[list].a) out.push_back(code[list].b);
+  out.push_back(list);
+  std::ranges::reverse(out);
+}
+
 Expression Expression::Slice(Term term) const {
   absl::flat_hash_map<Term, Term> moved = {{term, 0}};
   std::vector<Term> needed = {term};
@@ -71,6 +96,8 @@ Expression Expression::Slice(Term term) const {
       moved[old] = slice.AppendConstant(constants[step.a], step.type);
     } else if (step.opcode == Opcode::kIn) {
       moved[old] = slice.AppendIn(step.a, sets[step.b]);
+    } else if (step.opcode == Opcode::kMatch) {
+      moved[old] = slice.AppendMatch(step.a, patterns[step.b]);
     } else {
       moved[old] = slice.Append(step);
     }
@@ -101,6 +128,8 @@ std::string Expression::Fingerprint() const {
     } else if (step.opcode == Opcode::kIn) {
       out.Put(size_t{sets[step.b]->values().size});
       WriteColumn(sets[step.b]->values(), out);
+    } else if (step.opcode == Opcode::kMatch) {
+      out.PutString(patterns[step.b]->key());
     }
   }
   return std::string(out.Finish().view());

@@ -12,7 +12,7 @@ struct Operand {
   ColumnView cells;  // Unless the type is BOOL. Its `nulls` is unused; NULL lanes hold any cell.
   LaneMask truth;    // If the type is BOOL: the lanes that are TRUE, so never a NULL one.
   LaneMask nulls;
-  LaneMask faults;  // The NULL lanes that an overflow, a zero divisor or a failed cast made so.
+  LaneMask faults;  // The lanes whose result follows from an overflow, a zero divisor or the like.
 
   void AppendTo(Column& out, uint32_t lane) const {
     if (nulls.Test(lane)) {

@@ -12,8 +12,8 @@ namespace livegrid::sql {
 // constant takes the type of what it is compared with, so that the query index can anchor on it.
 class ComparisonBinder {
  public:
-  ComparisonBinder(Source source, ProgramBuilder& program, Place place)
-      : source_(source), program_(program), place_(place) {}
+  ComparisonBinder(ProgramBuilder& program, Place place)
+      : source_(program.context().source), program_(program), place_(place) {}
 
   absl::StatusOr<Bound> Compare(Opcode opcode, Bound a, Bound b);
   absl::StatusOr<Bound> Between(const Bound& value, const Bound& low, const Bound& high);

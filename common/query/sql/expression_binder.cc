@@ -6,7 +6,11 @@
 #include <vector>
 
 #include "common/data/value_text.h"
+#include "common/query/sql/arithmetic_binder.h"
+#include "common/query/sql/call_binder.h"
 #include "common/query/sql/comparison_binder.h"
+#include "common/query/sql/conversion_binder.h"
+#include "common/query/sql/operator_binder.h"
 #include "common/query/sql/program_builder.h"
 
 namespace livegrid::sql {
@@ -43,12 +47,12 @@ absl::StatusOr<Value> CheckStored(Source source, Place place, const ColumnSpec& 
 // Binds one expression, with a stack of the operands that await their operator.
 class ExpressionBinder {
  public:
-  ExpressionBinder(const Context& context, const Scope& scope, ConstantFaults faults)
+  ExpressionBinder(const Context& context, const Scope& scope)
       : context_(context),
         source_(context.source),
         expressions_(*context.expressions),
         scope_(scope),
-        program_(context.source, faults) {}
+        program_(context) {}
 
   absl::StatusOr<Bound> Bind(Expr expr, std::span<const Computed> computed = {}) {
     std::vector<Bound> stack;
@@ -71,17 +75,14 @@ class ExpressionBinder {
 
   absl::StatusOr<Bound> BindStored(Expr expr, const ColumnSpec& column) {
     LG_ASSIGN_OR_RETURN(Bound bound, Bind(expr));
-    const bool is_literal = bound.constant && bound.constant->is_literal;
-    if (!is_literal) {
+    if (!bound.is_literal()) {
       if (!AreComparable(bound.type, column.type)) {
         return source_.At(
             bound.place,
             InColumn(column, InvalidArgument("the value is of type {}, not {}",
                                              KindName(bound.type), TypeName(column.type))));
       }
-      absl::StatusOr<Bound> cast = program_.Cast(bound, column.type);
-      if (!cast.ok()) return InColumn(column, cast.status());
-      bound = *std::move(cast);
+      LG_ASSIGN_OR_RETURN(bound, program_.Cast(bound, column.type));
     }
     if (bound.constant) {
       Value& value = bound.constant->value;
@@ -92,18 +93,11 @@ class ExpressionBinder {
     return bound;
   }
 
-  absl::Status RequireBool(Bound& operand, std::string_view user) const {
-    if (operand.is_bare_null()) operand.type = kBoolType;
-    if (operand.type == kBoolType) return absl::OkStatus();
-    return source_.At(operand.place, InvalidArgument("{} needs a condition (a BOOL), not {}", user,
-                                                     KindName(operand.type)));
-  }
-
-  Expression Finish(const Bound& result) const { return program_.Finish(result); }
+  ProgramBuilder& program() { return program_; }
 
  private:
   absl::StatusOr<Bound> BindNode(const Node& node, std::span<Bound> operands) {
-    ComparisonBinder comparison(source_, program_, node.place);
+    ComparisonBinder comparison(program_, node.place);
     switch (node.kind) {
       case NodeKind::kNull:
       case NodeKind::kTrue:
@@ -119,10 +113,20 @@ class ExpressionBinder {
         return source_.At(node.place, InvalidArgument("an aggregate cannot stand here"),
                           "it belongs in the select list, HAVING or ORDER BY, outside any other");
       case NodeKind::kCall:
-        if (expressions_.IsNow(node)) return BindNow(node);
-        [[fallthrough]];
-      default:
-        return source_.At(node.place, Unimplemented("this expression is not supported yet"));
+        return BindCall(program_, node, operands);
+      case NodeKind::kCast:
+        return BindCast(program_, operands[0], node.type, node.place);
+      case NodeKind::kCase:
+      case NodeKind::kSimpleCase:
+        return BindCase(program_, node, operands);
+      case NodeKind::kConcat:
+        return BindConcat(program_, node, operands);
+      case NodeKind::kLike:
+      case NodeKind::kIlike:
+      case NodeKind::kRegex:
+        return BindMatch(program_, node, operands);
+      case NodeKind::kInterval:
+        return BindInterval(source_, node, operands);
       case NodeKind::kTimestamp:
         return Literal(
             ConvertValue(operands[0].constant.value_or(Constant{}).value, kTimestampType),
@@ -130,9 +134,9 @@ class ExpressionBinder {
       case NodeKind::kColumn:
         return BindColumn(node);
       case NodeKind::kSign:
-        return BindSign(node, operands[0]);
+        return BindSign(program_, node, operands[0]);
       case NodeKind::kArithmetic:
-        return BindArithmetic(node, operands[0], operands[1]);
+        return BindArithmetic(program_, node, std::move(operands[0]), std::move(operands[1]));
       case NodeKind::kComparison:
         return comparison.Compare(node.opcode, std::move(operands[0]), std::move(operands[1]));
       case NodeKind::kBetween:
@@ -142,7 +146,7 @@ class ExpressionBinder {
       case NodeKind::kLogic:
         return BindLogic(node, operands[0], operands[1]);
       case NodeKind::kNot:
-        LG_RETURN_IF_ERROR(RequireBool(operands[0], "NOT"));
+        LG_RETURN_IF_ERROR(program_.RequireBool(operands[0], "NOT"));
         return program_.Apply(Opcode::kNot, kBoolType, operands[0], node.place);
       case NodeKind::kIsNull:
         return program_.Apply(Opcode::kIsNull, kBoolType, operands[0], node.place);
@@ -167,53 +171,16 @@ class ExpressionBinder {
     return Bound::OfLiteral(given[number - 1], node.place);
   }
 
-  absl::StatusOr<Bound> BindNow(const Node& node) const {
-    if (const std::optional<Time>& now = context_.arguments->now) {
-      return Bound::OfLiteral(Timestamp{now->time_since_epoch().count()}, node.place);
-    }
-    return source_.At(node.place,
-                      InvalidArgument("now() cannot be used in a live query, whose result changes "
-                                      "only when rows do"),
-                      "to drop old rows, give the table a TTL");
-  }
-
   absl::StatusOr<Bound> BindColumn(const Node& node) {
     LG_ASSIGN_OR_RETURN(const ColumnIndex column,
                         scope_.Resolve(source_, expressions_.names[node.name]));
     return program_.Load(column, scope_.table->columns[column].type, node.place);
   }
 
-  absl::Status RequireNumber(const Bound& operand) const {
-    if (operand.type.is_numeric()) return absl::OkStatus();
-    return source_.At(operand.place,
-                      InvalidArgument("arithmetic needs a number, not {}", KindName(operand.type)));
-  }
-
-  absl::StatusOr<Bound> BindSign(const Node& node, const Bound& operand) {
-    LG_RETURN_IF_ERROR(RequireNumber(operand));
-    if (node.opcode != Opcode::kNegate) return operand;
-    LG_ASSIGN_OR_RETURN(
-        Bound negated, program_.Apply(Opcode::kNegate, Widened(operand.type), operand, node.place));
-    if (negated.constant && operand.constant) {
-      negated.constant->is_literal = operand.constant->is_literal;
-    }
-    return negated;
-  }
-
-  absl::StatusOr<Bound> BindArithmetic(const Node& node, const Bound& a, const Bound& b) {
-    LG_RETURN_IF_ERROR(RequireNumber(a));
-    LG_RETURN_IF_ERROR(RequireNumber(b));
-    const absl::StatusOr<DataType> type = ArithmeticType(node.opcode, a.type, b.type);
-    if (!type.ok()) return source_.At(node.place, type.status());
-    LG_ASSIGN_OR_RETURN(const Bound left, program_.Cast(a, OperandType(a.type, type->kind)));
-    LG_ASSIGN_OR_RETURN(const Bound right, program_.Cast(b, OperandType(b.type, type->kind)));
-    return program_.Apply(node.opcode, *type, left, right, node.place);
-  }
-
   absl::StatusOr<Bound> BindLogic(const Node& node, Bound& a, Bound& b) {
     const std::string_view word = node.opcode == Opcode::kAnd ? "AND" : "OR";
-    LG_RETURN_IF_ERROR(RequireBool(a, word));
-    LG_RETURN_IF_ERROR(RequireBool(b, word));
+    LG_RETURN_IF_ERROR(program_.RequireBool(a, word));
+    LG_RETURN_IF_ERROR(program_.RequireBool(b, word));
     return program_.Apply(node.opcode, kBoolType, a, b, node.place);
   }
 
@@ -228,26 +195,26 @@ class ExpressionBinder {
 
 absl::StatusOr<Expression> BindOutput(const Context& context, const Scope& scope, Expr expr,
                                       std::span<const Computed> computed) {
-  ExpressionBinder binder(context, scope, ConstantFaults::kLeftToRunTime);
+  ExpressionBinder binder(context, scope);
   LG_ASSIGN_OR_RETURN(const Bound output, binder.Bind(expr, computed));
-  return binder.Finish(output);
+  return binder.program().Finish(output);
 }
 
 absl::StatusOr<Expression> BindCondition(const Context& context, const Scope& scope,
                                          std::optional<Expr> condition, std::string_view clause,
                                          std::span<const Computed> computed) {
   if (!condition) return Expression::OfConstant(true, kBoolType);
-  ExpressionBinder binder(context, scope, ConstantFaults::kLeftToRunTime);
+  ExpressionBinder binder(context, scope);
   LG_ASSIGN_OR_RETURN(Bound bound, binder.Bind(*condition, computed));
-  LG_RETURN_IF_ERROR(binder.RequireBool(bound, clause));
-  return binder.Finish(bound);
+  LG_RETURN_IF_ERROR(binder.program().RequireBool(bound, clause));
+  return binder.program().Finish(bound);
 }
 
 absl::StatusOr<uint64_t> BindCount(const Context& context, Expr expr, std::string_view clause) {
   const Scope no_columns;
-  ExpressionBinder binder(context, no_columns, ConstantFaults::kErrors);
+  ExpressionBinder binder(context, no_columns);
   LG_ASSIGN_OR_RETURN(const Bound bound, binder.Bind(expr));
-  const Value& given = bound.constant->value;
+  LG_ASSIGN_OR_RETURN(const Value given, binder.program().Evaluate(bound));
   const absl::StatusOr<Value> count = ConvertValue(given, kInt64Type);
   if (count.ok() && !IsNull(*count) && std::get<int64_t>(*count) >= 0) {
     return static_cast<uint64_t>(std::get<int64_t>(*count));
@@ -262,9 +229,9 @@ absl::StatusOr<Expression> BindAssignment(const Context& context, const Scope& s
     LG_ASSIGN_OR_RETURN(Value value, BindInsertedValue(context, expr, column));
     return Expression::OfConstant(std::move(value), column.type);
   }
-  ExpressionBinder binder(context, scope, ConstantFaults::kLeftToRunTime);
+  ExpressionBinder binder(context, scope);
   LG_ASSIGN_OR_RETURN(const Bound stored, binder.BindStored(expr, column));
-  return binder.Finish(stored);
+  return binder.program().Finish(stored);
 }
 
 absl::StatusOr<Value> BindInsertedValue(const Context& context, Expr expr,
@@ -274,10 +241,11 @@ absl::StatusOr<Value> BindInsertedValue(const Context& context, Expr expr,
                        ConvertLiteral(*literal, column.type));
   }
   const Scope no_columns;
-  ExpressionBinder binder(context, no_columns, ConstantFaults::kErrors);
+  ExpressionBinder binder(context, no_columns);
   LG_ASSIGN_OR_RETURN(const Bound stored, binder.BindStored(expr, column));
-  if (!stored.constant) Panic("an expression without columns or faults was not folded");
-  return stored.constant->value;
+  absl::StatusOr<Value> value = binder.program().Evaluate(stored);
+  if (!value.ok()) return InColumn(column, value.status());
+  return CheckStored(context.source, stored.place, column, std::move(value));
 }
 
 }  // namespace livegrid::sql

@@ -1,5 +1,9 @@
 #include "common/query/sql/program_builder.h"
 
+#include <absl/container/inlined_vector.h>
+
+#include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -9,17 +13,19 @@
 namespace livegrid::sql {
 namespace {
 
-// Columns are loaded unchecked, but each at most once.
-static_assert(limits::kExpressionTerms + limits::kColumns + 8 < std::numeric_limits<Term>::max());
+// Columns are loaded unchecked, but each at most once, and an operand of a call adds two terms.
+static_assert((3 * limits::kExpressionTerms) + limits::kColumns + 8 <
+              std::numeric_limits<Term>::max());
 
-Term TermIn(Expression& program, const Bound& bound) {
-  return bound.constant ? program.AppendConstant(bound.constant->value, bound.type) : bound.term;
-}
+using Terms = absl::InlinedVector<Term, 4>;
 
-Term AppendOperation(Expression& program, Instruction instruction, const Bound& a, const Bound& b) {
-  instruction.a = TermIn(program, a);
-  if (instruction.arity() == 2) instruction.b = TermIn(program, b);
-  return program.Append(instruction);
+Terms TermsIn(Expression& program, std::span<const Bound> operands) {
+  Terms terms;
+  for (const Bound& operand : operands) {
+    terms.push_back(operand.constant ? program.AppendConstant(operand.constant->value, operand.type)
+                                     : operand.term);
+  }
+  return terms;
 }
 
 }  // namespace
@@ -35,25 +41,57 @@ Bound ProgramBuilder::Load(ColumnIndex column, DataType type, Place place) {
   return {.type = type, .term = entry->second, .place = place};
 }
 
+template <typename Append>
+absl::StatusOr<Bound> ProgramBuilder::Emit(std::span<const Bound> operands, DataType type,
+                                           Place place, Append append) {
+  Bound result{.type = type, .place = place};
+  for (const Bound& operand : operands) {
+    if (operand.constant) {
+      LG_RETURN_IF_ERROR(context_.Charge(TextBytes(operand.constant->value), place));
+    }
+  }
+  if (std::ranges::all_of(operands,
+                          [](const Bound& bound) { return bound.constant.has_value(); })) {
+    Expression alone;
+    append(alone, TermsIn(alone, operands));
+    if (absl::StatusOr<Value> value = EvaluateConstant(alone); value.ok()) {
+      LG_RETURN_IF_ERROR(context_.Charge(TextBytes(*value), place));
+      result.constant = Constant{*std::move(value)};
+    }
+    ++folded_;
+  }
+  if (!result.constant) {
+    result.term = append(program_, TermsIn(program_, operands));
+    places_.resize(program_.code.size(), place);
+    texts_ += type.is_text() ? 1 : 0;
+  }
+  LG_RETURN_IF_ERROR(CheckLimits(place));
+  return result;
+}
+
 absl::StatusOr<Bound> ProgramBuilder::Apply(Opcode opcode, DataType type, const Bound& a,
                                             Place place) {
-  return Apply(opcode, type, a, a, place);
+  return Emit({&a, 1}, type, place, [&](Expression& program, const Terms& terms) {
+    return program.Append({opcode, type, terms[0]});
+  });
 }
 
 absl::StatusOr<Bound> ProgramBuilder::Apply(Opcode opcode, DataType type, const Bound& a,
                                             const Bound& b, Place place) {
-  Bound result{.type = type, .place = place};
-  if (a.constant && b.constant) {
-    Expression alone;
-    AppendOperation(alone, {opcode, type}, a, b);
-    absl::StatusOr<Value> value = EvaluateConstant(alone);
-    if (!value.ok() && faults_ == ConstantFaults::kErrors) return source_.At(place, value.status());
-    if (value.ok()) result.constant = Constant{*std::move(value)};
-    ++folded_;
-  }
-  if (!result.constant) result.term = AppendOperation(program_, {opcode, type}, a, b);
-  LG_RETURN_IF_ERROR(CheckSize(place));
-  return result;
+  return Emit(std::array{a, b}, type, place, [&](Expression& program, const Terms& terms) {
+    return program.Append({opcode, type, terms[0], terms[1]});
+  });
+}
+
+absl::StatusOr<Bound> ProgramBuilder::Call(Term function, DataType type,
+                                           std::span<const Bound> arguments, Place place) {
+  // Too many arguments must be refused before they are numbered.
+  folded_ += arguments.size();
+  LG_RETURN_IF_ERROR(CheckLimits(place));
+  folded_ -= arguments.size();
+  return Emit(arguments, type, place, [&](Expression& program, const Terms& terms) {
+    return program.AppendCall(function, type, terms);
+  });
 }
 
 absl::StatusOr<Bound> ProgramBuilder::Cast(const Bound& a, DataType type) {
@@ -63,9 +101,23 @@ absl::StatusOr<Bound> ProgramBuilder::Cast(const Bound& a, DataType type) {
 
 absl::StatusOr<Bound> ProgramBuilder::In(const Bound& a, std::shared_ptr<const ValueSet> set,
                                          Place place) {
-  const Term term = program_.AppendIn(a.term, std::move(set));
-  LG_RETURN_IF_ERROR(CheckSize(place));
-  return Bound{.type = kBoolType, .term = term, .place = place};
+  return Emit({&a, 1}, kBoolType, place, [&](Expression& program, const Terms& terms) {
+    return program.AppendIn(terms[0], set);
+  });
+}
+
+absl::StatusOr<Bound> ProgramBuilder::Match(const Bound& a, std::shared_ptr<const Pattern> pattern,
+                                            Place place) {
+  return Emit({&a, 1}, kBoolType, place, [&](Expression& program, const Terms& terms) {
+    return program.AppendMatch(terms[0], pattern);
+  });
+}
+
+absl::Status ProgramBuilder::RequireBool(Bound& operand, std::string_view user) const {
+  if (operand.is_bare_null()) operand.type = kBoolType;
+  if (operand.type == kBoolType) return absl::OkStatus();
+  return context_.source.At(operand.place, InvalidArgument("{} needs a condition (a BOOL), not {}",
+                                                           user, KindName(operand.type)));
 }
 
 Expression ProgramBuilder::Finish(const Bound& result) const {
@@ -73,9 +125,25 @@ Expression ProgramBuilder::Finish(const Bound& result) const {
                          : program_.Slice(result.term);
 }
 
-absl::Status ProgramBuilder::CheckSize(Place place) const {
+absl::StatusOr<Value> ProgramBuilder::Evaluate(const Bound& result) const {
+  if (result.constant) return result.constant->value;
+  Require(result.term == program_.root(), "only the last result can be evaluated");
+  Term at_fault = 0;
+  absl::StatusOr<Value> value = EvaluateConstant(program_, &at_fault);
+  if (!value.ok()) return context_.source.At(places_[at_fault], value.status());
+  return value;
+}
+
+absl::Status ProgramBuilder::CheckLimits(Place place) const {
+  if (texts_ > limits::kComputedTexts) {
+    return context_.source.At(
+        place,
+        LimitExceeded("the expression is over the limit of {} operations that make text",
+                      limits::kComputedTexts),
+        "a run of || is one, and so is a CASE");
+  }
   if (program_.code.size() + folded_ <= limits::kExpressionTerms) return absl::OkStatus();
-  return source_.At(
+  return context_.source.At(
       place.substr(place.size() - 1),
       LimitExceeded("the expression is over the limit of {} terms", limits::kExpressionTerms),
       "a list of constants after IN is one term");

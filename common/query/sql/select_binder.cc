@@ -46,6 +46,7 @@ class SelectBinder {
     NumberRepeatedNames(plan_.outputs);
     // HAVING adds its aggregates last, so that changing it leaves the outputs as they were.
     if (groups_) LG_RETURN_IF_ERROR(FinishGroups());
+    LG_RETURN_IF_ERROR(CheckComputedText());
     if (select_.distinct) GroupByOutputs();
     LG_RETURN_IF_ERROR(BindWindow());
     return std::move(plan_);
@@ -140,6 +141,24 @@ class SelectBinder {
     NumberRepeatedNames(grouping.keys);
     plan_.groupings.push_back(std::move(grouping));
     return absl::OkStatus();
+  }
+
+  absl::Status CheckComputedText() const {
+    const auto makes_text = [](const Expression& value) {
+      return value.type().is_text() && value.code.back().opcode == Opcode::kCall;
+    };
+    size_t texts =
+        std::ranges::count_if(plan_.outputs, makes_text, &SelectPlan::Output::expression);
+    for (const SelectPlan::Grouping& grouping : plan_.groupings) {
+      texts += std::ranges::count_if(grouping.keys, makes_text, &SelectPlan::Output::expression);
+      texts += std::ranges::count_if(grouping.aggregates, makes_text, &AggregateCall::argument);
+    }
+    if (texts <= limits::kComputedTexts) return absl::OkStatus();
+    return context_.source.At(
+        select_.items.back().place,
+        LimitExceeded("the result is over the limit of {} columns of computed "
+                      "text",
+                      limits::kComputedTexts));
   }
 
   void GroupByOutputs() {

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <cstring>
+
+#include "common/base/limits.h"
+#include "common/query/functions/define.h"
+#include "common/query/functions/unicode.h"
+
+namespace livegrid {
+namespace {
+
+using Text = std::string_view;
+
+template <void (*kAppend)(Text, std::string&)>
+std::string MapCase(Text text) {
+  std::string mapped;
+  kAppend(text, mapped);
+  return mapped;
+}
+
+int64_t Length(Text text) { return static_cast<int64_t>(unicode::Length(text)); }
+int64_t ByteLength(Text bytes) { return static_cast<int64_t>(bytes.size()); }
+bool StartsWith(Text text, Text prefix) { return text.starts_with(prefix); }
+
+// As in SQLite, a negative start counts from the end, and a negative length reaches back.
+Text Characters(Text text, int64_t start, Int128 length) {
+  const Int128 from = start < 0 ? Int128{Length(text)} + start : Int128{start} - 1;
+  const auto offset = [&](Int128 characters) {
+    return unicode::BytesOf(text,
+                            static_cast<size_t>(std::clamp<Int128>(characters, 0, text.size())));
+  };
+  const size_t first = offset(std::min(from, from + length));
+  return text.substr(first, offset(std::max(from, from + length)) - first);
+}
+Text Substring(Text text, int64_t start, int64_t length) { return Characters(text, start, length); }
+Text Suffix(Text text, int64_t start) { return Characters(text, start, Int128{1} << 64); }
+
+Text TrimLeft(Text text, Text characters) {
+  while (!text.empty() && characters.find(unicode::FirstCharacter(text)) != Text::npos) {
+    text.remove_prefix(unicode::FirstCharacter(text).size());
+  }
+  return text;
+}
+Text TrimRight(Text text, Text characters) {
+  while (!text.empty() && characters.find(unicode::LastCharacter(text)) != Text::npos) {
+    text.remove_suffix(unicode::LastCharacter(text).size());
+  }
+  return text;
+}
+Text Trim(Text text, Text characters) { return TrimRight(TrimLeft(text, characters), characters); }
+
+template <Text (*kTrim)(Text, Text)>
+Text Spaces(Text text) {
+  return kTrim(text, " ");
+}
+
+Outcome<std::string> Replace(Text text, Text old, Text replacement) {
+  std::string result;
+  while (!old.empty()) {
+    const auto* found =
+        static_cast<const char*>(memmem(text.data(), text.size(), old.data(), old.size()));
+    if (found == nullptr) break;
+    result.append(text.data(), found).append(replacement);
+    if (result.size() > limits::kComputedTextBytes) return TextTooLong();
+    text = {found + old.size(), text.end()};
+  }
+  result += text;
+  return result;
+}
+
+void Concatenate(Call& call) {
+  std::string joined;
+  call.Strict().ForEach([&](uint32_t lane) {
+    joined.clear();
+    for (size_t i = 0; i < call.size() && joined.size() <= limits::kComputedTextBytes; ++i) {
+      joined += call.Get<Text>(i, lane);
+    }
+    call.Put(lane, joined);
+  });
+}
+
+// For a pattern that is not a constant. One that is becomes a kMatch.
+template <Pattern::Syntax kSyntax>
+void Match(Call& call) {
+  call.Strict().ForEach([&](uint32_t lane) {
+    const Pattern* pattern = call.patterns().Find(
+        {kSyntax, call.Get<Text>(1, lane), call.size() > 2 ? call.Get<Text>(2, lane) : Text()});
+    if (pattern == nullptr) {
+      call.Put(lane, Fault{"a pattern that is not valid or is over a limit"});
+    } else {
+      call.Put(lane, pattern->Matches(call.Get<Text>(0, lane)));
+    }
+  });
+}
+
+}  // namespace
+
+std::vector<Function> TextFunctions() {
+  constexpr Function::Typing kOperator = Function::Typing::kOperator;
+  Function byte_length = Define<ByteLength>({"length"});
+  byte_length.parameters = {TypeKind::kBytes};
+  return {
+      {"||", Concatenate, kOperator},
+      {"LIKE", Match<Pattern::Syntax::kLike>, kOperator},
+      {"ILIKE", Match<Pattern::Syntax::kIlike>, kOperator},
+      {"~", Match<Pattern::Syntax::kRegex>, kOperator},
+      Define<MapCase<unicode::AppendLower>>({"lower"}),
+      Define<MapCase<unicode::AppendUpper>>({"upper"}),
+      Define<Length>({"length"}),
+      byte_length,
+      Define<Suffix>({"substr"}),
+      Define<Substring>({"substr"}),
+      Define<Suffix>({"substring"}),
+      Define<Substring>({"substring"}),
+      Define<Spaces<Trim>>({"trim"}),
+      Define<Trim>({"trim"}),
+      Define<Spaces<TrimLeft>>({"ltrim"}),
+      Define<TrimLeft>({"ltrim"}),
+      Define<Spaces<TrimRight>>({"rtrim"}),
+      Define<TrimRight>({"rtrim"}),
+      Define<Replace>({"replace"}),
+      Define<StartsWith>({"starts_with"}),
+  };
+}
+
+}  // namespace livegrid
