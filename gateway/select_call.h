@@ -1,13 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "common/api/gateway_api.h"
+#include "gateway/once_reader.h"
 
 namespace livegrid::gateway {
 
-// A SELECT whose rows come back in one answer: a subscription that stops at `live`.
+// A SELECT whose rows come back in one answer.
 class SelectCall {
  public:
   // `query` needs only its text and parameters. `done` may destroy this object.
@@ -17,17 +17,14 @@ class SelectCall {
   size_t bytes() const { return bytes_; }
 
  private:
-  void Receive();
-  // Returns whether the result is complete.
-  absl::StatusOr<bool> Take(absl::StatusOr<FrameMessage> message);
-  absl::Status TakeRows(const Buffer& bytes);
+  absl::StatusOr<bool> TakeRows(const Deltas& deltas);
+  void Finish(const absl::Status& status);
 
-  std::unique_ptr<SessionStream> session_;
   size_t max_bytes_;
   Callback<absl::StatusOr<StatementResult>> done_;
-  std::vector<ResultColumn> selected_;
   StatementResult result_;
   size_t bytes_ = 0;
+  OnceReader reader_;
 };
 
 }  // namespace livegrid::gateway

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/limits.h"
+#include "common/query/sql/interval_text.h"
 #include "gateway/routing/batch_stream.h"
 #include "gateway/routing/routes.h"
 
@@ -48,6 +49,7 @@ Attempt SqlCall::CurrentAttempt() const {
 
 void SqlCall::Step() {
   select_.reset();
+  explain_.reset();
   if (!response_.error.ok() || response_.results.size() == statements_.size()) {
     std::exchange(done_, nullptr)(std::move(response_));
     return;
@@ -116,19 +118,19 @@ void SqlCall::Run(CatalogueEditor::Edit edit) {
                         }));
 }
 
-void SqlCall::Run(const ExplainPlan& /*plan*/) {
-  Finish(Unimplemented("EXPLAIN is not supported yet"));
-}
-
-void SqlCall::Run(const AddColumnPlan& /*plan*/) {
-  Finish(Unimplemented("ALTER is not supported yet"));
+void SqlCall::Run(ExplainPlan plan) {
+  explain_.emplace(context_.gateway.OpenSession(), std::move(plan),
+                   [this](absl::StatusOr<StatementResult> result) { Finish(std::move(result)); });
 }
 
 void SqlCall::Run(const ShowTablesPlan& /*plan*/) {
   std::vector<SchemaPtr> tables = context_.router.map().catalogue.tables;
   std::ranges::sort(tables, {}, &Schema::name);
-  StatementResult result{.columns = {{"name", kStringType}}};
-  for (const SchemaPtr& table : tables) result.rows.push_back({table->name});
+  StatementResult result{.columns = {{"name", kStringType}, {"ttl", kStringType}}};
+  for (const SchemaPtr& table : tables) {
+    const bool expires = table->ttl != Duration::zero();
+    result.rows.push_back({table->name, expires ? Value(sql::IntervalText(table->ttl)) : Value()});
+  }
   Finish(std::move(result));
 }
 
@@ -138,11 +140,12 @@ void SqlCall::Run(const DescribePlan& plan) {
                                      {"type", kStringType},
                                      {"nullable", kBoolType},
                                      {"primary_key", kBoolType},
-                                     {"partition_by", kBoolType}}};
+                                     {"partition_by", kBoolType},
+                                     {"version_by", kBoolType}}};
   for (ColumnIndex i = kFirstUserColumn; size_t{i} < table.columns.size(); ++i) {
     const ColumnSpec& column = table.columns[i];
     result.rows.push_back({column.name, TypeName(column.type), !column.not_null, table.IsKey(i),
-                           std::ranges::count(table.partition_by, i) > 0});
+                           std::ranges::count(table.partition_by, i) > 0, table.version_by == i});
   }
   Finish(std::move(result));
 }

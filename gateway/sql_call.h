@@ -7,6 +7,7 @@
 #include "common/base/counters.h"
 #include "common/query/sql.h"
 #include "gateway/catalogue_editor.h"
+#include "gateway/explain_call.h"
 #include "gateway/routing/router.h"
 #include "gateway/select_call.h"
 
@@ -33,8 +34,7 @@ class SqlCall {
   Attempt CurrentAttempt() const;
 
   void Run(WritePlan plan);
-  void Run(const ExplainPlan& plan);
-  void Run(const AddColumnPlan& plan);
+  void Run(ExplainPlan plan);
   void Run(CatalogueEditor::Edit edit);
   void Run(const ShowTablesPlan& plan);
   void Run(const DescribePlan& plan);
@@ -47,6 +47,7 @@ class SqlCall {
   SqlResponse response_;
   size_t result_bytes_ = 0;
   std::optional<SelectCall> select_;
+  std::optional<ExplainCall> explain_;
   Trigger step_;
   Lifetime lifetime_;
 };

@@ -35,8 +35,9 @@ inline constexpr size_t kComputedTextBytes = 32 * kKiB;  // One value that a fun
 inline constexpr size_t kComputedTexts = 32;
 inline constexpr size_t kPatternBytes = 4 * kKiB;
 inline constexpr size_t kCompiledPatternBytes = 512 * kKiB;
-inline constexpr size_t kCachedPatterns = 256;  // Those read from rows, in one evaluator.
-inline constexpr size_t kLookupKeys = 100'000;  // A query that names more keys scans instead.
+inline constexpr size_t kCachedPatterns = 256;       // Those read from rows, in one evaluator.
+inline constexpr size_t kExplainedRows = 1'000'000;  // EXPLAIN counts candidates on about so many.
+inline constexpr size_t kLookupKeys = 100'000;       // A query that names more keys scans instead.
 
 // Writes.
 inline constexpr size_t kRowBytes = 1 * kMiB;

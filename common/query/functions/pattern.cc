@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "common/base/limits.h"
+#include "common/data/value_text.h"
 #include "common/query/functions/regex_analysis.h"
 #include "common/query/functions/unicode.h"
 
@@ -137,6 +138,15 @@ class LikePattern final : public Pattern {
 
 std::string Pattern::Source::Key() const {
   return fmt::format("{} {} {}{}", static_cast<int>(syntax), escape.size(), escape, text);
+}
+
+std::string Pattern::Source::Sql() const {
+  return fmt::format("{} {}{}", NameOf(syntax), QuoteValue(std::string(text)),
+                     escape.empty() ? "" : " ESCAPE " + QuoteValue(std::string(escape)));
+}
+
+std::string_view Pattern::NameOf(Syntax syntax) {
+  return syntax == Syntax::kLike ? "LIKE" : syntax == Syntax::kIlike ? "ILIKE" : "~";
 }
 
 absl::StatusOr<PatternPtr> Pattern::Compile(const Source& source) {

@@ -24,6 +24,8 @@ class Pattern {
 
     // Equal exactly when the sources are.
     std::string Key() const;
+    // With its operator, and cut short if it is long.
+    std::string Sql() const;
   };
   // What is true of every text that matches.
   struct Requirements {
@@ -33,10 +35,12 @@ class Pattern {
     std::vector<std::vector<std::string>> substrings;
   };
 
+  // The operator.
+  static std::string_view NameOf(Syntax syntax);
   // An error has no place.
   static absl::StatusOr<std::shared_ptr<const Pattern>> Compile(const Source& source);
 
-  explicit Pattern(const Source& source) : key_(source.Key()) {}
+  explicit Pattern(const Source& source) : key_(source.Key()), sql_(source.Sql()) {}
   virtual ~Pattern() = default;
 
   virtual bool Matches(std::string_view text) const = 0;
@@ -44,9 +48,11 @@ class Pattern {
   // About how much memory it takes before it is used.
   virtual size_t bytes() const = 0;
   const std::string& key() const { return key_; }
+  const std::string& sql() const { return sql_; }
 
  private:
   std::string key_;
+  std::string sql_;
 };
 
 // The patterns that rows hold, each compiled once while there are at most limits::kCachedPatterns.

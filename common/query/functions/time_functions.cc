@@ -55,7 +55,7 @@ int64_t Within(Timestamp time) {
 }
 
 double Seconds(int64_t nanos) { return DecimalToDouble({nanos, kNanoDigits}); }
-double Epoch(Timestamp time) { return Seconds(time.nanos); }
+double SecondsSince1970(Timestamp time) { return Seconds(time.nanos); }
 
 template <typename Unit>
 Outcome<Timestamp> Truncate(Timestamp time) {
@@ -126,7 +126,7 @@ std::vector<Function> TimeFunctions() {
       Extract<Within<chrono::hours, chrono::days>>("hour"),
       Extract<Within<chrono::minutes, chrono::hours>>("minute"),
       Extract<Within<chrono::seconds, chrono::minutes>>("second"),
-      Extract<Epoch>("epoch"),
+      Extract<SecondsSince1970>("epoch"),
       Extract<Seconds>("epoch"),
       Define<Count<chrono::milliseconds>>({"epoch_ms"}),
       Define<FromMilliseconds>({"epoch_ms"}),

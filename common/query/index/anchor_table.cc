@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "common/query/functions/unicode.h"
+#include "common/query/index/order_key.h"
+
 namespace livegrid {
 namespace {
 
@@ -9,9 +12,6 @@ namespace {
 // added, which the table's width bounds.
 constexpr size_t kMaxSubjects = 32;
 constexpr size_t kMaxGroups = 32;
-constexpr size_t kMaxPointSubjects = 4;
-// Lists on several subjects multiply; this many combinations are always worth their memory.
-constexpr size_t kCheapCombinations = 64;
 constexpr size_t kCrowded = 8;
 
 // The hash of every combination of one value from each list.
@@ -51,49 +51,36 @@ void AnchorTable::Subject::Prepare(const Changes& changes, uint32_t first, uint3
   offset = 0;
 }
 
-bool AnchorTable::Add(const Anchors& anchors, QueryId query) {
-  std::vector<Choice> choices;
-  for (const Anchors::Branch& branch : anchors.branches) {
-    const Choice& choice = choices.emplace_back(Choose(anchors, branch));
-    if (choice.points.empty() && choice.interval == nullptr) return false;
-  }
-  for (Choice& choice : choices) File(anchors, std::move(choice), query);
-  return true;
+void AnchorTable::Filter::RemoveIf(absl::FunctionRef<bool(QueryId)> remove) {
+  intervals.RemoveIf(remove);
+  boxes.RemoveIf([&](const BoxSide& side) { return remove(side.query); });
+  if (!substrings) return;
+  substrings->RemoveIf(remove);
+  if (substrings->empty()) substrings.reset();
 }
 
-AnchorTable::Choice AnchorTable::Choose(const Anchors& anchors,
-                                        const Anchors::Branch& branch) const {
+std::optional<std::vector<AnchorChoice>> AnchorTable::Choose(const Anchors& anchors) const {
   const auto usable = [&](size_t index) {
     const Anchors::Subject& subject = anchors.subjects[index];
     return subject.expression.is_column() || subjects_.contains(subject.fingerprint) ||
            std::max(subjects_.size(), anchors.subjects.size()) < kMaxSubjects;
   };
-  Choice choice;
-  for (const Anchors::Interval& interval : branch.intervals) {
-    const bool better =
-        choice.interval == nullptr || (interval.bounded() && !choice.interval->bounded());
-    if (better && usable(interval.subject)) choice.interval = &interval;
+  std::vector<AnchorChoice> choices;
+  for (const Anchors::Branch& branch : anchors.branches) {
+    const AnchorChoice& choice = choices.emplace_back(AnchorChoice::Of(branch, usable));
+    if (choice.points.empty() && !choice.has_filter()) return std::nullopt;
   }
-
-  // A long list suggests a column with many values, which narrows the most.
-  std::vector<const Anchors::Points*> lists;
-  for (const Anchors::Points& points : branch.points) {
-    if (usable(points.subject)) lists.push_back(&points);
-  }
-  std::ranges::stable_sort(lists, std::greater(), [](auto* list) { return list->values->size(); });
-  size_t combinations = 1;
-  for (const Anchors::Points* list : lists) {
-    const size_t more = combinations * list->values->size();
-    if (choice.points.size() < kMaxPointSubjects &&
-        more <= std::max<size_t>(kCheapCombinations, lists.front()->values->size())) {
-      choice.points.push_back(list);
-      combinations = more;
-    }
-  }
-  return choice;
+  return choices;
 }
 
-AnchorTable::Group* AnchorTable::FindGroup(const Anchors& anchors, const Choice& choice) {
+bool AnchorTable::Add(const Anchors& anchors, QueryId query) {
+  std::optional<std::vector<AnchorChoice>> choices = Choose(anchors);
+  if (!choices) return false;
+  for (AnchorChoice& choice : *choices) File(anchors, std::move(choice), query);
+  return true;
+}
+
+AnchorTable::Group* AnchorTable::FindGroup(const Anchors& anchors, const AnchorChoice& choice) {
   const auto same = [&](const SubjectPtr& subject, const Anchors::Points* points) {
     return subject == Intern(anchors.subjects[points->subject]);
   };
@@ -103,7 +90,7 @@ AnchorTable::Group* AnchorTable::FindGroup(const Anchors& anchors, const Choice&
   return found == groups_.end() ? nullptr : &*found;
 }
 
-void AnchorTable::File(const Anchors& anchors, Choice choice, QueryId query) {
+void AnchorTable::File(const Anchors& anchors, AnchorChoice choice, QueryId query) {
   const Anchors::Points* longest = choice.points.empty() ? nullptr : choice.points.front();
   std::ranges::sort(choice.points, {}, [&](const Anchors::Points* points) -> const std::string& {
     return anchors.subjects[points->subject].fingerprint;
@@ -123,15 +110,35 @@ void AnchorTable::File(const Anchors& anchors, Choice choice, QueryId query) {
   for (const uint64_t hash : Combinations(choice.points)) {
     Bucket& bucket = group->buckets[hash];
     const bool crowded = choice.points.empty() || bucket.queries.size() >= kCrowded;
-    if (!crowded || choice.interval == nullptr) {
+    if (crowded && choice.has_filter()) {
+      FileFurther(anchors, choice, query, bucket);
+    } else {
       bucket.queries.push_back(query);
-      continue;
     }
-    if (!bucket.intervals) bucket.intervals = std::make_unique<std::vector<Intervals>>();
-    const SubjectPtr subject = Intern(anchors.subjects[choice.interval->subject]);
-    auto held = std::ranges::find(*bucket.intervals, subject, &Intervals::subject);
-    if (held == bucket.intervals->end()) held = bucket.intervals->insert(held, {subject});
-    held->tree.Add(choice.interval->low, choice.interval->high, query);
+  }
+}
+
+void AnchorTable::FileFurther(const Anchors& anchors, const AnchorChoice& choice, QueryId query,
+                              Bucket& bucket) {
+  const Anchors::Interval* interval = choice.interval;
+  const SubjectPtr subject =
+      Intern(anchors.subjects[interval != nullptr ? interval->subject : choice.text_subject]);
+  const SubjectPtr across =
+      choice.across != nullptr ? Intern(anchors.subjects[choice.across->subject]) : nullptr;
+  if (!bucket.filters) bucket.filters = std::make_unique<std::vector<Filter>>();
+  auto filter = std::ranges::find_if(*bucket.filters, [&](const Filter& held) {
+    return held.subject == subject && held.across == across;
+  });
+  if (filter == bucket.filters->end()) filter = bucket.filters->insert(filter, {subject, across});
+
+  if (interval == nullptr) {
+    if (!filter->substrings) filter->substrings = std::make_unique<SubstringTable>();
+    filter->substrings->Add(choice.substrings, query);
+  } else if (choice.across != nullptr) {
+    filter->boxes.Add(interval->low, interval->high,
+                      {choice.across->low, choice.across->high, query});
+  } else {
+    filter->intervals.Add(interval->low, interval->high, query);
   }
 }
 
@@ -145,14 +152,14 @@ void AnchorTable::RemoveIf(absl::FunctionRef<bool(QueryId)> remove) {
   for (Group& group : groups_) {
     for (auto next = group.buckets.begin(); next != group.buckets.end();) {
       const auto entry = next++;
-      auto& [queries, intervals] = entry->second;
+      auto& [queries, filters] = entry->second;
       queries.erase(std::remove_if(queries.begin(), queries.end(), remove), queries.end());
-      if (intervals) {
-        for (Intervals& held : *intervals) held.tree.RemoveIf(remove);
-        std::erase_if(*intervals, [](const Intervals& held) { return held.tree.empty(); });
-        if (intervals->empty()) intervals.reset();
+      if (filters) {
+        for (Filter& filter : *filters) filter.RemoveIf(remove);
+        std::erase_if(*filters, [](const Filter& filter) { return filter.empty(); });
+        if (filters->empty()) filters.reset();
       }
-      if (queries.empty() && !intervals) group.buckets.erase(entry);
+      if (queries.empty() && !filters) group.buckets.erase(entry);
     }
     if (group.buckets.size() < group.buckets.capacity() / 8) group.buckets.rehash(0);
   }
@@ -178,7 +185,7 @@ void AnchorTable::Prepare(const Changes& changes, uint32_t first, uint32_t count
   }
 }
 
-void AnchorTable::Propose(uint32_t row, bool is_update, std::vector<QueryId>& out) const {
+void AnchorTable::Propose(uint32_t row, bool is_update, std::vector<QueryId>& out) {
   constexpr uint32_t kLookAhead = 8;
   const uint32_t index = row - first_;
   for (const Group& group : groups_) {
@@ -191,20 +198,34 @@ void AnchorTable::Propose(uint32_t row, bool is_update, std::vector<QueryId>& ou
       if (found == group.buckets.end()) continue;
       const Bucket& bucket = found->second;
       for (const QueryId query : bucket.queries) out.push_back(query);
-      if (!bucket.intervals) continue;
-      Stab(bucket, image, index, /*only_touched=*/false, out);
-      if (is_update && !moved) Stab(bucket, kBefore, index, /*only_touched=*/true, out);
+      if (!bucket.filters) continue;
+      Search(bucket, image, index, /*only_touched=*/false, out);
+      if (is_update && !moved) Search(bucket, kBefore, index, /*only_touched=*/true, out);
     }
   }
 }
 
-void AnchorTable::Stab(const Bucket& bucket, Image image, uint32_t index, bool only_touched,
-                       std::vector<QueryId>& out) {
-  for (const auto& [subject, tree] : *bucket.intervals) {
-    const ColumnView& values = subject->images[image];
-    const uint32_t row = subject->offset + index;
-    if ((only_touched && !subject->touched) || values.IsNull(row)) continue;
-    tree.Stab(OrderKey(values, row), [&](QueryId query) { out.push_back(query); });
+void AnchorTable::Search(const Bucket& bucket, Image image, uint32_t index, bool only_touched,
+                         std::vector<QueryId>& out) {
+  for (const Filter& filter : *bucket.filters) {
+    const Subject& subject = *filter.subject;
+    const ColumnView& values = subject.images[image];
+    const uint32_t row = subject.offset + index;
+    const bool touched = subject.touched || (filter.across && filter.across->touched);
+    if ((only_touched && !touched) || values.IsNull(row)) continue;
+    const uint64_t key = OrderKey(values, row);
+    filter.intervals.Stab(key, [&](QueryId query) { out.push_back(query); });
+    if (filter.across) {
+      const uint64_t other = OrderKey(filter.across->images[image], filter.across->offset + index);
+      filter.boxes.Stab(key, [&](const BoxSide& side) {
+        if (other >= side.low && other <= side.high) out.push_back(side.query);
+      });
+    }
+    if (filter.substrings) {
+      folded_.clear();
+      unicode::AppendFolded(values.Text(row), folded_);
+      filter.substrings->Find(folded_, out);
+    }
   }
 }
 

@@ -4,22 +4,17 @@
 
 #include <algorithm>
 
+#include "common/query/functions/function.h"
+#include "common/query/functions/pattern.h"
+#include "common/query/functions/sphere.h"
+#include "common/query/functions/unicode.h"
+#include "common/query/index/branches.h"
+#include "common/query/index/order_key.h"
+
 namespace livegrid {
 namespace {
 
 using Branch = Anchors::Branch;
-using Branches = std::vector<Branch>;
-
-// Distributing AND over OR multiplies branches, so it stops here.
-constexpr size_t kMaxProduct = 16;
-constexpr uint64_t kSignBit = uint64_t{1} << 63;
-
-Branches Anything() { return Branches(1); }
-
-uint64_t OrderKeyOfDouble(double value) {
-  const auto bits = std::bit_cast<uint64_t>(value);
-  return (bits & kSignBit) != 0 ? ~bits : bits | kSignBit;
-}
 
 // The comparison that holds when the operands change sides.
 Opcode Mirrored(Opcode opcode) {
@@ -37,72 +32,6 @@ Opcode Negated(Opcode opcode) {
   if (opcode == Opcode::kLessEqual) return Opcode::kGreater;
   if (opcode == Opcode::kGreaterEqual) return Opcode::kLess;
   return opcode == Opcode::kEqual ? Opcode::kNotEqual : Opcode::kEqual;
-}
-
-void Narrow(Branch& branch, const Branch& more) {
-  for (const Anchors::Points& points : more.points) {
-    const auto held = std::ranges::find(branch.points, points.subject, &Anchors::Points::subject);
-    if (held == branch.points.end()) {
-      branch.points.push_back(points);
-    } else if (points.values->size() < held->values->size()) {
-      *held = points;
-    }
-  }
-  for (const Anchors::Interval& interval : more.intervals) {
-    const auto held =
-        std::ranges::find(branch.intervals, interval.subject, &Anchors::Interval::subject);
-    if (held == branch.intervals.end()) {
-      branch.intervals.push_back(interval);
-    } else {
-      held->low = std::max(held->low, interval.low);
-      held->high = std::min(held->high, interval.high);
-    }
-  }
-}
-
-Branches Intersect(std::vector<Branches> parts) {
-  std::ranges::stable_sort(parts, {}, &Branches::size);
-  Branches result = Anything();
-  for (const Branches& part : parts) {
-    if (part.size() == 1) {
-      for (Branch& branch : result) Narrow(branch, part.front());
-      continue;
-    }
-    const bool has_no_points = result.size() == 1 && result.front().points.empty();
-    if (result.size() * part.size() > kMaxProduct && !has_no_points) continue;
-    Branches product;
-    for (const Branch& left : result) {
-      for (const Branch& right : part) Narrow(product.emplace_back(left), right);
-    }
-    result = std::move(product);
-  }
-  std::erase_if(result, [](const Branch& branch) {
-    return std::ranges::any_of(branch.intervals, [](const auto& i) { return i.low > i.high; });
-  });
-  return result;
-}
-
-// `a = 1 OR a = 2` becomes one branch with two points.
-Branches Unite(std::vector<Branches> parts) {
-  Branches result;
-  absl::flat_hash_map<size_t, Column*> lists;
-  for (Branches& part : parts) {
-    for (Branch& branch : part) {
-      if (branch.unconstrained()) return Anything();
-      if (branch.points.size() == 1 && branch.intervals.empty()) {
-        Anchors::Points& points = branch.points.front();
-        Column*& list = lists[points.subject];
-        if (list != nullptr) {
-          list->AppendAll(points.values->view());
-          continue;
-        }
-        points.values = std::make_shared<Column>(*points.values);
-        list = points.values.get();
-      }
-      result.push_back(std::move(branch));
-    }
-  }
-  return result;
 }
 
 class Analysis {
@@ -134,6 +63,11 @@ class Analysis {
         return wanted ? PointsOf(step.a, OneValue(TypeAt(step.a), Null()).view()) : Anything();
       case Opcode::kIn:
         return wanted ? PointsOf(step.a, condition_.sets[step.b]->values()) : Anything();
+      case Opcode::kMatch:
+        return wanted ? TextWith(step.a, condition_.patterns[step.b]->FindRequirements())
+                      : Anything();
+      case Opcode::kCall:
+        return wanted && Calls(term, "starts_with") ? StartsWith(step) : Anything();
       case Opcode::kEqual:
       case Opcode::kNotEqual:
       case Opcode::kLess:
@@ -178,6 +112,9 @@ class Analysis {
     }
     const Column value = OneValue(type, condition_.constants[step.a]);
     if (opcode == Opcode::kEqual) return PointsOf(subject, value.view());
+    if ((opcode == Opcode::kLess || opcode == Opcode::kLessEqual) && Calls(subject, "distance_m")) {
+      if (auto boxes = Near(condition_.code[subject], value.view().Double(0))) return *boxes;
+    }
 
     Anchors::Interval interval{SubjectOf(subject)};
     const uint64_t key = OrderKey(value.view(), 0);
@@ -188,6 +125,56 @@ class Analysis {
       interval.low = exact && opcode == Opcode::kGreater && key != interval.high ? key + 1 : key;
     }
     return {Branch{.intervals = {interval}}};
+  }
+
+  Branches StartsWith(const Instruction& call) {
+    std::vector<Term> arguments;
+    ListArguments(condition_.code, call, arguments);
+    const auto* prefix = ConstantAt<std::string>(arguments[1]);
+    if (prefix == nullptr || prefix->empty()) return Anything();
+    std::string folded;
+    unicode::AppendFolded(*prefix, folded);
+    return TextWith(arguments[0], {.prefix = *prefix, .substrings = {{folded}}});
+  }
+
+  Branches TextWith(Term text, const Pattern::Requirements& required) {
+    if (required.is_whole) return PointsOf(text, OneValue(kStringType, required.prefix).view());
+    std::vector<Branches> parts;
+    if (!required.prefix.empty()) {
+      const auto [low, high] = OrderKeysOfPrefix(required.prefix);
+      parts.push_back({Branch{.intervals = {{SubjectOf(text), low, high}}}});
+    }
+    if (!required.substrings.empty()) parts.emplace_back();
+    for (const std::vector<std::string>& all : required.substrings) {
+      Branch& branch = parts.back().emplace_back();
+      for (const std::string& folded : all) branch.substrings.push_back({SubjectOf(text), folded});
+    }
+    return Intersect(std::move(parts));
+  }
+
+  // Nothing unless one of the two points is a constant.
+  std::optional<Branches> Near(const Instruction& distance, double radius) {
+    std::vector<Term> at;
+    ListArguments(condition_.code, distance, at);
+    if (ConstantAt<double>(at[0]) != nullptr && ConstantAt<double>(at[1]) != nullptr) {
+      std::rotate(at.begin(), at.begin() + 2, at.end());
+    }
+    const auto* latitude = ConstantAt<double>(at[2]);
+    const auto* longitude = ConstantAt<double>(at[3]);
+    if (latitude == nullptr || longitude == nullptr) return std::nullopt;
+    const sphere::Point centre{*latitude, *longitude};
+    Branches boxes;
+    if (!centre.valid()) return boxes;
+    const auto between = [&](Term subject, double low, double high) {
+      return Branches{
+          {.intervals = {{SubjectOf(subject), OrderKeyOfDouble(low), OrderKeyOfDouble(high)}}}};
+    };
+    for (const auto& [low, high] : sphere::BoxesAround(centre, radius)) {
+      std::ranges::move(Intersect({between(at[0], low.latitude, high.latitude),
+                                   between(at[1], low.longitude, high.longitude)}),
+                        std::back_inserter(boxes));
+    }
+    return boxes;
   }
 
   Branches PointsOf(Term subject, const ColumnView& values) {
@@ -203,6 +190,18 @@ class Analysis {
         by_fingerprint_.emplace(expression.Fingerprint(), anchors_.subjects.size());
     if (is_new) anchors_.subjects.push_back({std::move(expression), entry->first});
     return by_term_[term] = entry->second;
+  }
+
+  bool Calls(Term term, std::string_view function) const {
+    const Instruction& step = condition_.code[term];
+    return step.opcode == Opcode::kCall && Functions()[step.b].name == function;
+  }
+
+  template <typename T>
+  const T* ConstantAt(Term term) const {
+    const Instruction& step = condition_.code[term];
+    if (step.opcode != Opcode::kConstant) return nullptr;
+    return std::get_if<T>(&condition_.constants[step.a]);
   }
 
   DataType TypeAt(Term term) const { return condition_.code[term].type; }
@@ -228,20 +227,6 @@ const Column* PointsOfColumn(const Anchors& anchors, const Branch& branch, Colum
 }
 
 }  // namespace
-
-uint64_t OrderKey(const ColumnView& column, size_t row) {
-  if (column.type.is_text()) {
-    const std::string_view text = column.Text(row).substr(0, 8);
-    uint64_t prefix = 0;
-    std::ranges::copy(text, reinterpret_cast<char*>(&prefix));
-    return __builtin_bswap64(prefix);
-  }
-  if (column.type.is_decimal()) {
-    return OrderKeyOfDouble(static_cast<double>(column.DecimalAt(row).unscaled));
-  }
-  if (column.type.kind == TypeKind::kDouble) return OrderKeyOfDouble(column.Double(row));
-  return column.words[row] ^ kSignBit;
-}
 
 Anchors FindAnchors(const Expression& condition) { return Analysis(condition).Run(); }
 

@@ -15,9 +15,6 @@
 
 namespace livegrid {
 
-// Maps a cell to a number such that a < b implies OrderKey(a) <= OrderKey(b). NULL maps like zero.
-uint64_t OrderKey(const ColumnView& column, size_t row);
-
 struct Anchors {
   // A column or an expression that the condition compares with constants.
   struct Subject {
@@ -37,12 +34,18 @@ struct Anchors {
 
     bool bounded() const { return low != 0 && high != std::numeric_limits<uint64_t>::max(); }
   };
-  // All of these hold. A subject appears at most once in each list.
+  // With its case folded, the subject contains this, which is not empty.
+  struct Substring {
+    size_t subject = 0;
+    std::string folded;
+  };
+  // All of these hold. A subject has at most one list of points and one interval.
   struct Branch {
     std::vector<Points> points;
     std::vector<Interval> intervals;
+    std::vector<Substring> substrings;
 
-    bool unconstrained() const { return points.empty() && intervals.empty(); }
+    bool unconstrained() const { return points.empty() && intervals.empty() && substrings.empty(); }
   };
 
   std::vector<Subject> subjects;

@@ -12,10 +12,9 @@
 namespace livegrid::sql {
 namespace {
 
-std::pair<std::string_view, Pattern::Syntax> PatternOperator(NodeKind kind) {
-  if (kind == NodeKind::kLike) return {"LIKE", Pattern::Syntax::kLike};
-  if (kind == NodeKind::kIlike) return {"ILIKE", Pattern::Syntax::kIlike};
-  return {"~", Pattern::Syntax::kRegex};
+Pattern::Syntax SyntaxOf(NodeKind kind) {
+  if (kind == NodeKind::kRegex) return Pattern::Syntax::kRegex;
+  return kind == NodeKind::kLike ? Pattern::Syntax::kLike : Pattern::Syntax::kIlike;
 }
 
 }  // namespace
@@ -52,7 +51,8 @@ absl::StatusOr<Bound> BindConcat(ProgramBuilder& program, const Node& node,
 absl::StatusOr<Bound> BindMatch(ProgramBuilder& program, const Node& node,
                                 std::span<Bound> operands) {
   const Context& context = program.context();
-  const auto [name, syntax] = PatternOperator(node.kind);
+  const Pattern::Syntax syntax = SyntaxOf(node.kind);
+  const std::string_view name = Pattern::NameOf(syntax);
   for (Bound& operand : operands) {
     if (operand.is_bare_null()) operand.type = kStringType;
     if (operand.type == kStringType) continue;

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <random>
 #include <utility>
 #include <vector>
@@ -78,7 +79,7 @@ TEST_F(SqlErrors, OfSyntax) {
                    {"select (i + 1 {from} t", "expected \")\""},
                    {"select {order} from t", "reserved"},
                    {"select * from t where i in (1, 2{]}", "expected \")\""},
-                   {"select * from t where i not {=} 1", "expected IN or BETWEEN"},
+                   {"select * from t where i not {=} 1", "expected IN, BETWEEN or LIKE"},
                    {"select * from t where i is {1}", "expected NULL"},
                    {"select * from t where s = {'open}", "string is never closed"},
                    {"select * from t {/* open}", "comment is never closed"},
@@ -181,32 +182,103 @@ TEST_F(SqlErrors, OfTableDefinitions) {
       });
 }
 
+TEST_F(SqlErrors, OfTableOptions) {
+  ExpectErrors(
+      absl::StatusCode::kInvalidArgument,
+      {
+          {"create table u (a int primary key) version by ({a})", "a write can change"},
+          {"create table u (a int primary key) ttl {5}", "an interval such as '5m'"},
+          {"create table u (a int primary key) ttl {'1 month'}", "the units"},
+          {"create table u (a int primary key) ttl {'0s'}", "above zero"},
+          {"create table u (a int primary key) ttl '1s' {ttl} '2s'", "the end of the statement"},
+          {"alter table t add column {c int not null}", "cannot be NOT NULL"},
+          {"delete from t expect {-1}", "EXPECT needs a whole number"},
+          {"insert into t (id) values (epoch_ms({now()}))", "a retry"},
+      });
+}
+
+TEST_F(SqlErrors, OfGroupsOrderAndWindows) {
+  ExpectErrors(absl::StatusCode::kInvalidArgument,
+               {
+                   {"select {s}, count(*) from t", "\"s\" must be in GROUP BY"},
+                   {"select {*} from t group by id", "\"i\" must be in GROUP BY"},
+                   {"select {i} + 2 from t group by i + 1", "must be in GROUP BY"},
+                   {"select s from t group by s having {i} > 1", "must be in GROUP BY"},
+                   {"select s from t group by s order by {i}", "must be in GROUP BY"},
+                   {"select s from t group by s having {count(*)}", "HAVING needs a condition"},
+                   {"select * from t where {sum(i)} > 1", "an aggregate cannot stand here"},
+                   {"select max({sum(i)}) from t", "an aggregate cannot stand here"},
+                   {"select {count(*)} from t group by 1", "an aggregate cannot stand here"},
+                   {"select {sum(s)} from t", "sum() needs a number, not STRING"},
+                   {"select sum({*}) from t", "expected an expression"},
+                   {"select i from t order by {2}", "from 1 to 1, not 2"},
+                   {"select i from t group by {0}", "from 1 to 1, not 0"},
+                   {"select distinct i from t order by {s}", "only what is selected"},
+                   {"select i from t order by i nulls {frist}", "did you mean \"FIRST\"?"},
+                   {"select i from t limit {-1}", "LIMIT needs a whole number from 0 up, not -1"},
+                   {"select i from t limit 1 offset {1.5}", "OFFSET needs a whole number"},
+                   {"select i from t limit {null}", "not NULL"},
+                   {"select i from t limit {$1}", "no parameter $1: 0 given"},
+               });
+}
+
+TEST_F(SqlErrors, OfFunctionsAndOperators) {
+  ExpectErrors(absl::StatusCode::kNotFound,
+               {{"select {lowr}(s) from t", "did you mean \"lower\"?"},
+                {"select {\"CAST\"}(s) from t", "there is no function"}});
+  ExpectErrors(absl::StatusCode::kInvalidArgument,
+               {
+                   {"select {lower(i)} from t", "lower() takes (STRING), not (INT64)"},
+                   {"select {substr(s)} from t", "(STRING, INT64) or (STRING, INT64, INT64)"},
+                   {"select {nullif(i)} from t", "takes two arguments"},
+                   {"select {coalesce()} from t", "one or more"},
+                   {"select coalesce(i, {s}) from t", "one type, not INT64 and STRING"},
+                   {"select case when {i} then 1 end from t", "WHEN needs a condition"},
+                   {"select case when b then ts else {'soon'} end from t", "not a valid TIMESTAMP"},
+                   {"select case when b then 1 {from} t", "expected END"},
+                   {"select {cast(ts as bool)} from t", "cannot cast TIMESTAMP to BOOL"},
+                   {"select date_trunc({'eon'}, ts) from t", "year, quarter, month"},
+                   {"select date_trunc({s}, ts) from t", "one of the units"},
+                   {"select json_value(s, {'a.b'}) from t", "not a JSON path"},
+                   {"select {i} like 'a' from t", "LIKE needs a STRING, not INT64"},
+                   {"select s ~ {'(a'} from t", "missing )"},
+                   {"select s like {'a!'} escape '!' from t", "ends in its escape"},
+                   {"select ts + {5} from t", "not by a bare number"},
+                   {"select ts + {ts} from t", "not by TIMESTAMP"},
+                   {"select {1 - ts} from t", "cannot subtract a TIMESTAMP"},
+                   {"select {interval '1 year'} from t", "fixed length"},
+               });
+  EXPECT_THAT(ErrorOf(CompileQuery("select * from t where ts > now()", catalogue())),
+              AllOf(HasSubstr("live query"), HasSubstr("TTL")));
+}
+
+TEST_F(SqlErrors, AShortStatementCannotBecomeAHugePlan) {
+  const std::vector<Value> large = {std::string(limits::kMiB, 'a')};
+  const std::string cause = fmt::format("limit of {} MiB", limits::kConstantBytes / limits::kMiB);
+  EXPECT_THAT(ErrorOf(Compile("select $1" + Repeat(", $1", 100) + " from t", catalogue(), {large})),
+              HasSubstr(cause));
+  EXPECT_THAT(Error("select i in (0" + Repeat(",1", 50'000) + ") as x from t order by x" +
+                    Repeat(" and x", 100)),
+              HasSubstr(cause));
+  EXPECT_THAT(Error(R"(select s ~ '\pL{1000}' from t)"), HasSubstr("limit of 512 KiB"));
+  EXPECT_THAT(Error("select coalesce(i" + Repeat(",1", 70'000) + ") from t"), HasSubstr("limit"));
+}
+
+TEST_F(SqlErrors, ParametersMustBeValuesThatAColumnCouldHold) {
+  for (const Value& value :
+       {Value(std::nan("")), Value(std::string("\xff")), Value(Decimal{1, 39})}) {
+    EXPECT_THAT(ErrorOf(Compile("select $1 from t", catalogue(), {{&value, 1}})),
+                HasSubstr("parameter $1 is"));
+  }
+}
+
 TEST_F(SqlErrors, SayWhatIsNotSupportedYet) {
   Cases cases;
-  for (const char* statement : {"select * from t {order by} i",
-                                "select * from t where b {limit} 1",
-                                "select i from t {group by} i",
-                                "select {count}(*) from t",
-                                "select {distinct} i from t",
-                                "select * from t where s {like} 'a%'",
-                                "select * from t where s {not ilike} 'a%'",
-                                "select * from t where s {~} 'a'",
-                                "select {case} when b then 1 end from t",
-                                "select {cast}(i as text) from t",
-                                "select s {||} s from t",
-                                "select ts - {interval} '1h' from t",
-                                "select * from t where i = {$1}",
-                                "select * from t where i in ({select} 1)",
-                                "select * from t {left join} t on b",
-                                "select * from {sys.tables}",
-                                "create table u (a int primary key) {ttl} '5m'",
-                                "create table u (a int primary key) {version by} (a)",
-                                "{alter} table t add column c int",
-                                "{explain} select * from t",
-                                "delete from t {expect} 1",
-                                "{create view} v as select * from t",
-                                "{drop view} v",
-                                "{kill} 1"}) {
+  for (const char* statement :
+       {"select * from t where i in ({select} 1)", "select * from t {left join} t on b",
+        "select * from {sys.tables}", "select i from t {union} select i from t",
+        "select sum(i) {over} () from t", "alter table t {drop} column i",
+        "{create view} v as select * from t", "{drop view} v", "{kill} 1"}) {
     cases.emplace_back(statement, "is not supported yet");
   }
   ExpectErrors(absl::StatusCode::kUnimplemented, cases);
@@ -228,6 +300,14 @@ TEST_F(SqlErrors, LimitsAllowTheirValueAndNameIt) {
       {limits::kExpressionTerms,
        [](size_t n) { return "select b" + Repeat(" or b", n - 1) + " from t"; }},
       {limits::kExpressionTerms, [](size_t n) { return "select 1" + Repeat("+1", n) + " from t"; }},
+      {limits::kPatternBytes,
+       [](size_t n) { return "select s like '" + std::string(n, 'a') + "' from t"; }},
+      {limits::kComputedTexts,
+       [](size_t n) { return "select " + Repeat("lower(", n) + "s" + Repeat(")", n) + " from t"; }},
+      {limits::kComputedTexts,
+       [](size_t n) { return "select i" + Repeat(", s || s", n) + " from t"; }},
+      {limits::kColumns,
+       [](size_t n) { return "select i from t order by 1" + Repeat(",i", n - 1); }},
       {limits::kInListValues,
        [](size_t n) { return "select i in (0" + Repeat(",1", n - 1) + ") from t"; }},
       {limits::kColumns, [](size_t n) { return "select i" + Repeat(",i", n - 1) + " from t"; }},
@@ -250,6 +330,11 @@ TEST_F(SqlErrors, MangledStatementsGetAPlanOrAPlace) {
   const std::vector<std::string> statements = {
       "select t.*, -d * 1.5 as \"x\" from t where s not in ['é', null] or f between 1e3 and i % 2",
       "begin; upsert into t (id, y, ts) values (1, x'ab', timestamp '2024-01-31'); /* c */ commit",
+      "select distinct s || 'a' k, sum(d) n from t group by k, 1 having n > 1 order by 2 desc "
+      "limit 1",
+      "select case i when 1 then round(d, 1) else f::int end, extract(day from ts - interval 1 "
+      "day), "
+      "coalesce(s, null) not like 'a_%' escape '!', cast(s ~ 'b+' as text) from t",
       "update t set d = d / 3, b = not b is null where (i, f) = (1, 2) -- c",
       "create table u (a decimal(9,2) not null, b varchar(3), primary key (a, b)) partition by "
       "(a)"};

@@ -22,11 +22,11 @@ class SqlTest : public testing::Test {
   }
 
   template <typename Kind>
-  Kind PlanOf(std::string_view statement) const {
-    return std::get<Kind>(Unwrap(Compile(statement, catalogue_)));
+  Kind PlanOf(std::string_view statement, const Arguments& arguments = {}) const {
+    return std::get<Kind>(Unwrap(Compile(statement, catalogue_, arguments)));
   }
   std::string Error(std::string_view statement) const {
-    return ErrorOf(Compile(statement, catalogue_));
+    return ErrorOf(Compile(statement, catalogue_, {.now = Time()}));
   }
   const Catalogue& catalogue() const { return catalogue_; }
 

@@ -1,0 +1,273 @@
+#include "common/query/index/query_index.h"
+
+#include <algorithm>
+#include <map>
+#include <random>
+#include <set>
+#include <tuple>
+
+#include "tests/common/query/sql_fixture.h"
+
+namespace livegrid::test {
+namespace {
+
+class Index : public SqlTest {
+ protected:
+  Expression Condition(const std::string& text) const {
+    return PlanOf<SelectPlan>("select 1 from t where " + text).condition;
+  }
+
+  // The columns of `t`, from a list of (i, f, d, s).
+  std::vector<Column> Rows(const std::vector<std::string>& rows) const {
+    std::string insert = "insert into t (id, y, ts, b, i, f, d, s) values ";
+    for (const std::string& row : rows) insert += "(0, null, null, null, " + row + "),";
+    insert.pop_back();
+    const auto plan = std::get<InsertPlan>(PlanOf<WritePlan>(insert).writes[0]);
+    std::vector<Column> columns(plan.table->columns.size(), plan.rows[0]);
+    for (size_t i = 0; i < plan.columns.size(); ++i) columns[plan.columns[i]] = plan.rows[i];
+    return columns;
+  }
+
+  struct Outcome {
+    std::vector<Match> matches;
+    uint64_t candidates = 0;
+  };
+  static Outcome MatchAll(QueryIndex& index, const Changes& changes) {
+    Outcome outcome;
+    std::vector<Match> matches;
+    for (uint32_t first = 0; first < changes.kinds.size();) {
+      const QueryIndex::Slice slice = index.MatchFrom(changes, first, matches);
+      outcome.matches.insert(outcome.matches.end(), matches.begin(), matches.end());
+      outcome.candidates += slice.candidates;
+      first = slice.end;
+    }
+    return outcome;
+  }
+
+  // The candidates and the matches of one added row among 2,000 queries, each `pattern` formatted
+  // with its number, that plus one, and its remainder and quotient by 50.
+  std::pair<uint64_t, size_t> Count(std::string_view pattern, const std::string& row) const {
+    QueryIndex index;
+    for (int n = 0; n < 2000; ++n) {
+      index.Add(Condition(fmt::format(fmt::runtime(pattern), n, n + 1, n % 50, n / 50)));
+    }
+    const std::vector<Column> columns = Rows({row});
+    const std::vector kinds = {ChangeKind::kAdd};
+    const Outcome outcome = MatchAll(index, Changes::Of({}, kinds, ViewsOf(columns)));
+    return {outcome.candidates, outcome.matches.size()};
+  }
+};
+
+using testing::Le;
+using testing::Pair;
+
+TEST_F(Index, PointsProposeOnlyTheQueriesThatNameTheValue) {
+  EXPECT_THAT(Count("i = {0}", "7, 0, 0, ''"), Pair(1, 1));
+  EXPECT_THAT(Count("i in ({0}, {1}, -1, -2, -3)", "7, 0, 0, ''"), Pair(2, 2));
+  EXPECT_THAT(Count("i = {2} and s = 'k{3}'", "7, 0, 0, 'k3'"), Pair(1, 1));
+  EXPECT_THAT(Count("lower(s) = 'k{0}'", "0, 0, 0, 'K3'"), Pair(1, 1));
+  EXPECT_THAT(Count("s like 'k{0}'", "0, 0, 0, 'k3'"), Pair(1, 1));
+}
+
+TEST_F(Index, IntervalsProposeOnlyThoseThatHoldTheValue) {
+  EXPECT_THAT(Count("i between {0} and {1}", "7, 0, 0, ''"), Pair(2, 2));
+  EXPECT_THAT(Count("f > {0}", "0, 9.5, 0, ''"), Pair(10, 10));
+  EXPECT_THAT(Count("not (d < {0}.5)", "0, 0, 3, ''"), Pair(3, 3));
+}
+
+TEST_F(Index, AnOrProposesTheUnionOfItsBranchesEachOnce) {
+  EXPECT_THAT(Count("i = {0} or f between {0} and {1}", "7, 100.5, 0, ''"), Pair(2, 2));
+  EXPECT_THAT(Count("i = {0} or f between {0} and {1}", "7, 7.5, 0, ''"), Pair(1, 1));
+}
+
+TEST_F(Index, AnEqualityThatAllQueriesShareDoesNotProposeThemAll) {
+  EXPECT_THAT(Count("s = 'MyCompany' and i = {0}", "700, 0, 0, 'MyCompany'"), Pair(1, 1));
+  EXPECT_THAT(Count("s = 'MyCompany' and i between {0} and {1}", "700, 0, 0, 'MyCompany'"),
+              Pair(Le(10), 2));
+  EXPECT_THAT(Count("i = 1 and s like '%<{0}>%'", "1, 0, 0, 'a <700> b'"), Pair(Le(10), 1));
+}
+
+TEST_F(Index, PrefixesProposeOnlyThoseThatTheTextStartsWith) {
+  for (const char* query : {"s like 'k{0}%'", "starts_with(s, 'k{0}')", "s ~ '^k{0}.*'"}) {
+    EXPECT_THAT(Count(query, "0, 0, 0, 'k123 k7'"), Pair(3, 3)) << query;
+  }
+  EXPECT_THAT(Count("s like 'customer/{0}/%'", "0, 0, 0, 'customer/123/a'"), Pair(Le(3), 1));
+}
+
+TEST_F(Index, SubstringsProposeOnlyThoseThatTheTextContains) {
+  const std::string row = "0, 0, 0, 'see <12> and <345>, then <12> again: ЖУК77.'";
+  EXPECT_THAT(Count("s like '%<{0}>%'", row), Pair(2, 2));
+  EXPECT_THAT(Count("s ilike '%жук{0}.%'", row), Pair(1, 1));
+  EXPECT_THAT(Count("s ~ '[a-z]+ <{0}>'", row), Pair(2, 2));
+  EXPECT_THAT(Count("s ~ '<{0}>|(?i)жук{0}\\.'", row), Pair(3, 3));
+  EXPECT_THAT(Count("s like '%and%<{0}>%'", row), Pair(Le(20), 2));
+}
+
+TEST_F(Index, ADistanceProposesOnlyTheBoxesAroundThePoint) {
+  // The centres are a degree apart, which is more than 80 km here.
+  EXPECT_THAT(Count("distance_m(d, f, {3}, {2}) < 30000", "0, 7.1, 20.1, ''"), Pair(1, 1));
+  EXPECT_THAT(Count("30000 >= distance_m({3}, {2}, d, f)", "0, 7.25, 20.25, ''"), Pair(1, 0));
+  EXPECT_THAT(Count("distance_m(d, f, {3}, 180 - {2}) < 30000", "0, -179.9, 20, ''"), Pair(1, 1));
+}
+
+TEST_F(Index, ThousandsOfQueriesThatMatchNothingCostNothing) {
+  for (const char* query :
+       {"i = {0}", "i > {0}", "s like 'x{0}%'", "s ilike '%x{0}%'", "s ~ 'x{0}$'",
+        "distance_m(d, f, {3}, {2}) < 1000", "i = {0} and false", "i + {0} = null"}) {
+    EXPECT_THAT(Count(query, "-1, -1, 1, 'some text 17'"), Pair(0, 0)) << query;
+  }
+  EXPECT_THAT(Count("i <> {0}", "7, 0, 0, ''"), Pair(2000, 1999)) << "nothing anchors this";
+}
+
+// Conditions and rows over few values, so that they often meet, and at the edges.
+class Generator {
+ public:
+  explicit Generator(uint32_t seed) : random_(seed) {}
+
+  size_t Below(size_t bound) { return random_() % bound; }
+  std::string Pick(std::initializer_list<const char*> from) {
+    return from.begin()[Below(from.size())];
+  }
+
+  std::string Row() {
+    const auto or_null = [&](const std::string& value) { return Below(12) == 0 ? "null" : value; };
+    return fmt::format("{}, {}, {}, {}", or_null(Integer()), or_null(Longitude()),
+                       or_null(Latitude()), or_null("'" + Text(7) + "'"));
+  }
+
+  std::string Condition(int depth) {
+    if (depth == 0 || Below(3) == 0) return Test();
+    if (Below(6) == 0) return "not (" + Condition(depth - 1) + ")";
+    return fmt::format("({} {} {})", Condition(depth - 1), Pick({"and", "and", "or"}),
+                       Condition(depth - 1));
+  }
+
+ private:
+  std::string Integer() {
+    return Pick({"0", "1", "2", "-1", "5", "9223372036854775807", "-9223372036854775808"});
+  }
+  std::string Latitude() {
+    return Pick({"90", "89.99", "89", "60", "0.5", "0", "-75", "-90", "91"});
+  }
+  std::string Longitude() {
+    return Pick({"180", "179.9", "170", "90", "1", "0", "-0.5", "-100", "-179.5", "-180"});
+  }
+  // The Kelvin sign and the long s are cases of k and s.
+  std::string Letter() {
+    return Pick({"a", "b", "a", "A", "k", "\u212a", "\u017f", "S", "ö", "Ö", "abababab"});
+  }
+  std::string Text(size_t longest, std::initializer_list<const char*> specials = {}) {
+    std::string text;
+    for (size_t n = Below(longest); n > 0; --n) {
+      text += Letter();
+      if (specials.size() != 0 && Below(2) == 0) text += Pick(specials);
+    }
+    return text;
+  }
+
+  std::string Test() {
+    const std::string compare = Pick({"=", "<>", "<", "<=", ">", ">="});
+    switch (Below(12)) {
+      case 0:
+        return fmt::format("{} {} {}", Pick({"i", "i", "abs(i)", "i + 1"}), compare, Integer());
+      case 1:
+        return fmt::format("{} {} {}", Longitude(), compare, Pick({"f", "d"}));
+      case 2:
+        return fmt::format("{} {} '{}'", Pick({"s", "lower(s)"}), compare, Text(4));
+      case 3:
+        return fmt::format("i in ({}, {}, 7, 8, {})", Integer(), Integer(), Pick({"9", "null"}));
+      case 4:
+        return Pick({"i is null", "s is not null", "i = 1", "i = 1"});
+      case 5:
+        return fmt::format("f between {} and {} and i between 0 and 2", Longitude(), Longitude());
+      case 6:
+        return fmt::format("starts_with(s, '{}')", Text(4));
+      case 7:
+      case 8:
+        return fmt::format("s {} '{}{}{}'", Pick({"like", "ilike"}), Pick({"", "%"}),
+                           Text(4, {"%", "_"}), Pick({"", "%", "%"}));
+      case 9:
+        return fmt::format("s ~ '{}{}'", Pick({"", "^", "^", "(?i)", "(?i)^"}),
+                           Text(5, {"*", "?", "+", "{0,2}", "|", ".", "[ak]", "(a|öb)", "(?i)*",
+                                    "\\Q\\E?", "\\b", "\\.?", "$"}));
+      default:
+        return fmt::format("distance_m(d, f, {}, {}) {} {}", Latitude(), Longitude(),
+                           Pick({"<", "<=", "<=", ">"}),
+                           Pick({"-1", "0", "2e3", "7e4", "12e4", "1e6", "4e6", "99e5", "21e6"}));
+    }
+  }
+
+  std::mt19937 random_;
+};
+
+// An index whose queries are known by their text.
+struct Named {
+  explicit Named(bool use_anchors) : index(use_anchors) {}
+
+  std::multiset<std::tuple<uint32_t, std::string, int>> Tell(const std::vector<Match>& matches) {
+    std::multiset<std::tuple<uint32_t, std::string, int>> told;
+    for (const auto& [row, query, kind] : matches) told.emplace(row, texts.at(query), Raw(kind));
+    return told;
+  }
+
+  QueryIndex index;
+  std::map<QueryId, std::string> texts;
+  std::vector<QueryId> by_age;
+};
+
+TEST_F(Index, AnchorsChangeNoMatchAsQueriesComeAndGo) {
+  constexpr size_t kRows = 24;
+  uint64_t with_anchors = 0;
+  uint64_t without = 0;
+  for (uint32_t seed = 1; seed <= 20; ++seed) {
+    Generator make(seed);
+    Named on(true);
+    Named off(false);
+    for (int round = 0; round < 8; ++round) {
+      for (size_t n = make.Below(100); n > 0; --n) {
+        const std::string text = make.Condition(2);
+        const Expression condition = Condition(text);
+        for (Named* named : {&on, &off}) {
+          named->texts[named->by_age.emplace_back(named->index.Add(condition))] = text;
+        }
+      }
+      for (size_t n = make.Below(on.by_age.size() + 1); n > 0; --n) {
+        const auto age = static_cast<ptrdiff_t>(make.Below(on.by_age.size()));
+        for (Named* named : {&on, &off}) {
+          named->index.Remove(named->by_age[age]);
+          named->by_age.erase(named->by_age.begin() + age);
+        }
+      }
+
+      std::vector<ChangeKind> kinds;
+      std::vector<std::string> old_rows;
+      std::vector<std::string> new_rows;
+      for (size_t row = 0; row < kRows; ++row) {
+        kinds.push_back(std::array{ChangeKind::kAdd, ChangeKind::kRemove, ChangeKind::kUpdate,
+                                   ChangeKind::kUpdate}[make.Below(4)]);
+        new_rows.push_back(make.Row());
+        old_rows.push_back(kinds.back() == ChangeKind::kUpdate ? make.Row() : new_rows.back());
+      }
+      const std::vector<Column> before = Rows(old_rows);
+      const std::vector<Column> after = Rows(new_rows);
+      Changes changes = Changes::Of({}, kinds, ViewsOf(after));
+      for (size_t column = 0; column < before.size(); ++column) {
+        if (make.Below(2) == 0) changes.before[column] = before[column].view();
+      }
+
+      const Outcome found = MatchAll(on.index, changes);
+      const Outcome expected = MatchAll(off.index, changes);
+      const auto [told, due] = std::pair(on.Tell(found.matches), off.Tell(expected.matches));
+      std::vector<std::tuple<uint32_t, std::string, int>> differences;
+      std::ranges::set_symmetric_difference(told, due, std::back_inserter(differences));
+      ASSERT_THAT(differences, testing::IsEmpty())
+          << "seed " << seed << ", row " << new_rows[std::get<0>(differences.front())];
+      with_anchors += found.candidates;
+      without += expected.candidates;
+    }
+  }
+  EXPECT_LT(with_anchors, without * 3 / 4);
+}
+
+}  // namespace
+}  // namespace livegrid::test
