@@ -1,19 +1,22 @@
 # Test programs run from the repository's root.
 find_package(GTest CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
+pkg_check_modules(corpus REQUIRED IMPORTED_TARGET liblzma libmd)
 
 livegrid_library(testing FOLDERS support
   LINK livegrid_client livegrid_direct livegrid_gateway livegrid_node GTest::gmock)
 
 livegrid_test(base FOLDERS common/base LINK livegrid_base)
 livegrid_test(data FOLDERS common/data LINK livegrid_data)
-livegrid_test(query FOLDERS common/query common/query/index common/query/results LINK livegrid_query)
+livegrid_test(query FOLDERS common/query common/query/index common/query/results
+  LINK livegrid_query SQLite::SQLite3)
 livegrid_test(direct FOLDERS common/api common/wire/direct LINK livegrid_direct)
 livegrid_test(http FOLDERS common/wire/http LINK livegrid_http)
 livegrid_test(journal FOLDERS lvc-node/adapters LINK livegrid_node_adapters)
 livegrid_test(node FOLDERS lvc-node lvc-node/store lvc-node/partition LINK livegrid_node)
 livegrid_test(gateway FOLDERS gateway gateway/feed LINK livegrid_gateway)
 livegrid_test(simulation FOLDERS simulation LINK SQLite::SQLite3)
+livegrid_test(language FOLDERS docs sqllogic LINK PkgConfig::corpus)
 livegrid_test(client FOLDERS client LINK livegrid_client)
 
 if(NOT LIVEGRID_CORE_ONLY)

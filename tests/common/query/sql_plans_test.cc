@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "common/data/value_text.h"
+#include "common/query/expression_text.h"
+#include "common/query/index/anchor_text.h"
 #include "tests/common/query/sql_fixture.h"
 
 namespace livegrid::test {
@@ -288,6 +290,89 @@ TEST(SplitScript, GrowingInputClosesOnlyAtItsEnd) {
     const std::vector<ScriptStatement> statements = SplitScript(script.substr(0, size));
     ASSERT_EQ(statements.size(), 1) << size;
     EXPECT_EQ(statements[0].closed, size == script.size()) << size;
+  }
+}
+
+// Each grouping as [keys; aggregates; having], then the outputs and the order. #n is a column of
+// the rows that an expression reads.
+std::string Pipeline(const SelectPlan& plan) {
+  std::vector<std::string> numbers;
+  numbers.reserve(20);
+  for (int i = 0; i < 20; ++i) numbers.push_back(fmt::format("#{}", i));
+  const auto list = [&](const std::vector<SelectPlan::Output>& outputs) {
+    std::string text;
+    for (const auto& [name, value] : outputs) {
+      text += fmt::format(" {}:{}", name, ExpressionText(value, numbers));
+    }
+    return text;
+  };
+  std::string text;
+  for (const auto& [keys, aggregates, having] : plan.groupings) {
+    text += "[" + list(keys) + ";";
+    for (const AggregateCall& call : aggregates) {
+      text += fmt::format(" {}({}{})", TypeName(call.type), call.distinct ? "distinct " : "",
+                          ExpressionText(call.argument, numbers));
+    }
+    text += "; " + ExpressionText(having, numbers) + "]";
+  }
+  text += list(plan.outputs);
+  for (const auto& [column, descending, nulls_first] : plan.order) {
+    text += fmt::format(" {}{}{}", descending ? '>' : '<', column, nulls_first ? "n" : "");
+  }
+  return text + (plan.unselected != 0 ? fmt::format(" -{}", plan.unselected) : "");
+}
+
+TEST_F(SqlPlans, GroupsAndOrderResolveAliasesPositionsAndExpressions) {
+  for (const auto& [query, expected] : Cases{
+           {"select count(*) n, sum(i) a, sum(d) b, avg(all d) c, min(distinct d) e from t",
+            "[; INT64(1) DECIMAL(38,0)(#2) DECIMAL(38,2)(#4) DOUBLE(#4) DECIMAL(12,2)(#4); TRUE]"
+            " n:#0 a:#1 b:#2 c:#3 e:#4"},
+           {"select (T.I + 1) * 2 x from t group by s, i + 1",
+            "[ s:#5 i + 1:#2 + 1;; TRUE] x:#1 * 2"},
+           {"select lower(s) k, 'c' c from t group by k, 1, LOWER(s), c",
+            "[ k:lower(#5) c:'c';; TRUE] k:#0 c:'c'"},
+           {"select -i as i from t group by i", "[ i:#2;; TRUE] i:-#0"},
+           {"select max(i) i from t group by s having i > min(i) order by count(distinct f) desc",
+            "[ s:#5; INT64(#2) INT64(distinct #3) INT64(#2); #1 > #3] i:#1 count(distinct f):#2 >1 "
+            "-1"},
+           {"select -i as i, s from t order by i, t.i nulls first, 2 desc, t.s",
+            " i:-#2 s:#5 i_2:#2 <0 <2n >1 -1"},
+           {"select i + 1 as x from t order by -x, i + 1", " x:#2 + 1 -x:-(#2 + 1) <1 <0 -1"},
+           {"select distinct count(*) n from t group by s order by count(*)",
+            "[ s:#5; INT64(1); TRUE][ n:#1;; TRUE] n:#0 <0"},
+           {"select all i from t", " i:#2"},
+       }) {
+    EXPECT_EQ(Pipeline(PlanOf<SelectPlan>(query)), expected) << query;
+  }
+}
+
+TEST_F(SqlPlans, ParametersAreReadLikeLiterals) {
+  const std::vector<Value> given = {std::string("2024-01-31"), 1.5, int64_t{20}};
+  const auto plan = PlanOf<SelectPlan>(
+      "select 1 from t where ts > $1 and d = $2 limit $3 offset $3 * 2", {given});
+  EXPECT_EQ(plan.condition.Fingerprint(), Bind("ts > '2024-01-31' and d = 1.50").Fingerprint());
+  EXPECT_EQ(plan.window, (Window{.offset = 40, .limit = 20}));
+  EXPECT_EQ(PlanOf<SelectPlan>("select 1 from t offset 3").window, Window{.offset = 3});
+  EXPECT_EQ(PlanOf<SelectPlan>("select 1 from t order by i").window, std::nullopt);
+  const auto write = PlanOf<WritePlan>("delete from t expect $3", {given});
+  EXPECT_EQ(std::get<MutationPlan>(write.writes[0]).expected, 20);
+}
+
+TEST_F(SqlPlans, AnchorsAreDescribedInTheQuerysTerms) {
+  const std::vector<std::string> columns = {"", "id", "i", "f", "d", "s", "y", "ts", "b"};
+  for (const auto& [condition, expected] : Cases{
+           {"i <> 1", "none: every change is verified"},
+           {"i > 1 and i < 0", "none needed: no row can match"},
+           {"s is null and d > 1.5", "points: s IS NULL; if crowded, interval: d >= 1.50"},
+           {"abs(i) in (1, 2, 3, 4, 5, 6, 7)", "points: abs(i) IN (1, 2, 3, 4, 5 and 2 more)"},
+           {"ts <= '2024-01-31'", "interval: ts <= '2024-01-31T00:00:00Z'"},
+           {"s between 'a' and 'b'", "interval: s BETWEEN 'a' AND 'b'"},
+           {"s > 'aaaaaaaö'", R"(interval: s >= 'aaaaaaa\xc3')"},
+           {"s ilike '%Foo%bar'", "substring: s contains 'foo' and 'bar'"},
+           {"i between 1 and 2 and f between -0.5 and 0.5",
+            "box: i BETWEEN 1 AND 2 AND f BETWEEN -0.5 AND 0.5"},
+       }) {
+    EXPECT_THAT(DescribeAnchors(Bind(condition), columns), ElementsAre(expected));
   }
 }
 
