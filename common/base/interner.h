@@ -13,8 +13,8 @@ class Interner {
  public:
   // `make` returns a T, and is called only if no object has this key.
   template <typename Make>
-  std::shared_ptr<T> Get(std::string key, Make make) {
-    auto& entry = *objects_.try_emplace(std::move(key)).first;
+  std::shared_ptr<T> Get(const std::string& key, Make make) {
+    auto& entry = *objects_.try_emplace(key).first;
     if (std::shared_ptr<T> held = entry.second.lock()) return held;
     std::shared_ptr<T> made(new T(make()), [this, &key = entry.first](T* object) {
       objects_.erase(objects_.find(key));

@@ -1,6 +1,7 @@
 #include "common/data/write_batch.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "common/base/limits.h"
 
@@ -51,10 +52,12 @@ void MergeOutcome(absl::StatusOr<WriteOutcome> part, absl::StatusOr<WriteOutcome
   if (!part.ok() && (whole.ok() || absl::IsUnavailable(whole.status()))) whole = part.status();
   if (!part.ok() || !whole.ok()) return;
   whole->rows += part->rows;
-  std::vector<Refusal>& refusals = whole->refusals;
-  const auto added = refusals.insert(refusals.end(), std::move_iterator(part->refusals.begin()),
-                                     std::move_iterator(part->refusals.end()));
-  std::ranges::inplace_merge(refusals, added, {}, &Refusal::operation);
+  if (part->refusals.empty()) return;
+  std::vector<Refusal> merged;
+  merged.reserve(whole->refusals.size() + part->refusals.size());
+  std::ranges::merge(whole->refusals, part->refusals, std::back_inserter(merged), {},
+                     &Refusal::operation, &Refusal::operation);
+  whole->refusals = std::move(merged);
 }
 
 ColumnViews RowGroup::Select(std::span<const ColumnIndex> wanted) const {

@@ -51,7 +51,7 @@ absl::StatusOr<RoutedWrite> RouteInsert(const InsertPlan& insert, const ClusterM
     EncodeKey(partition_by, row, value);
     leaders.push_back(seen.emplace(std::move(value), row).first->second);
   }
-  std::ranges::stable_sort(rows, {}, [&](uint32_t row) { return leaders[row]; });
+  std::ranges::sort(rows, {}, [&](uint32_t row) { return std::pair(leaders[row], row); });
   WriteBatchBuilder builder;
   AddRows(insert, rows, builder, [&](size_t i) { return leaders[rows[i]] != rows[i]; });
   LG_ASSIGN_OR_RETURN(WriteBatch batch, WriteBatch::Decode(builder.Finish()));

@@ -39,8 +39,7 @@ void TableWriter::Widen(const SchemaPtr& schema) {
 }
 
 // Only a write that gives a value for the column claims an age, and only a row that has one can
-// refute it. A write that requires a `_version` has asked to hear of a conflict, so that comes
-// first.
+// refute it. A conflict of `_version`s, or NULL for a NOT NULL column, is left for Check to refuse.
 bool TableWriter::IsNoNewer(const RowWrite& write, Slot slot) const {
   const ColumnIndex column = *table_.schema().version_by;
   const RowRef row = table_.At(slot);
@@ -51,7 +50,8 @@ bool TableWriter::IsNoNewer(const RowWrite& write, Slot slot) const {
     return false;
   }
   const ColumnView& given = (*write.source)[column];
-  return given.IsNull(write.row) || !IsGreater(given, write.row, held, row.row);
+  if (given.IsNull(write.row)) return !table_.schema().columns[column].not_null;
+  return !IsGreater(given, write.row, held, row.row);
 }
 
 std::string TableWriter::KeyOf(const RowWrite& write) const {
