@@ -28,8 +28,17 @@ const PositionPtr& FrameSender::position() const {
 
 // Limits.
 
+bool FrameSender::AreAllQueuesFull() const {
+  return hub_.counters().Get(Counter::kQueuedBytes) > hub_.limits().all_queues_bytes;
+}
+
 bool FrameSender::HasRoom() const {
-  return outbox_.bytes() <= std::min(hub_.limits().session_queue_bytes / 4, kFollowerWindowBytes);
+  // A snapshot for a client that is not reading would only take the place of what was dropped.
+  const size_t window = fell_back_ || AreAllQueuesFull()
+                            ? 0
+                            : std::min(hub_.limits().session_queue_bytes / 4, kFollowerWindowBytes);
+  room_wanted_ |= outbox_.bytes() > window;
+  return outbox_.bytes() <= window;
 }
 
 absl::Status FrameSender::CheckLimits(double share) const {
@@ -40,7 +49,7 @@ absl::Status FrameSender::CheckLimits(double share) const {
                          limits.session_queue_bytes);
   }
   // When all the queues together are too large, those above an even share give way.
-  if (hub_.counters().Get(Counter::kQueuedBytes) > limits.all_queues_bytes &&
+  if (AreAllQueuesFull() &&
       held * hub_.counters().Get(Counter::kSessions) > limits.all_queues_bytes) {
     return LimitExceeded("the client reads too slowly for the limit of {} bytes on all queues",
                          limits.all_queues_bytes);
@@ -171,6 +180,7 @@ void FrameSender::FallBack() {
   totals_.clear();
   CountMergedBytes();
   mid_pass_ = true;
+  fell_back_ = true;
 }
 
 void FrameSender::Follow(const Follower* follower) {
@@ -204,12 +214,12 @@ void FrameSender::Flush() {
   if (!receiver_) return;
   if (closed()) return std::exchange(receiver_, nullptr)(closed_);
   if (!outbox_.CanSend()) return;
-  const bool had_room = HasRoom();
   const size_t before = outbox_.bytes();
   FrameMessage message = outbox_.Take(hub_.tuning().frame_message_bytes);
   uncounted_bytes_ -= std::min(uncounted_bytes_, before - outbox_.bytes());
+  fell_back_ &= outbox_.bytes() > 0;
+  if (std::exchange(room_wanted_, false)) hub_.Wake();
   ReleaseIfDue();
-  if (!had_room && HasRoom()) hub_.Wake();
   // The last step: the receiver may destroy the session.
   std::exchange(receiver_, nullptr)(std::move(message));
 }

@@ -37,6 +37,7 @@ class FrameSender {
   // The follower whose passes make the frames, while the live feed's do not.
   const Follower* behind() const { return behind_; }
   size_t bytes() const { return outbox_.bytes() + merged_.bytes(); }
+  // After a no, the hub is woken when the client has read something.
   bool HasRoom() const;
   // The error that names the limit, if the session holds over this share of it; otherwise OK.
   absl::Status CheckLimits(double share) const;
@@ -70,6 +71,7 @@ class FrameSender {
   };
 
   bool frame_open() const { return mid_pass_ || held_at_ != nullptr; }
+  bool AreAllQueuesFull() const;
   void BeginLivePass();
   void ReleaseIfDue();
   void EndLiveFrame();
@@ -81,6 +83,8 @@ class FrameSender {
   Outbox outbox_;
   size_t uncounted_bytes_ = 0;
   PositionPtr last_sent_;
+  bool fell_back_ = false;  // And the client has not read as far as that.
+  mutable bool room_wanted_ = false;
 
   const Follower* behind_ = nullptr;
   bool mid_pass_ = false;  // The queue ends in part of a pass, so no frame may end there.

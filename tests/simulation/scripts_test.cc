@@ -175,5 +175,22 @@ TEST(Scripts, ReplayAsWrittenUnderEverySetting) {
   EXPECT_GT(scripts, 0);
 }
 
+TEST(Scripts, TheExamplesOfTheGuaranteesHold) {
+  std::ifstream page("docs/guarantees.md");
+  std::string script;
+  bool inside = false;
+  for (std::string line; std::getline(page, line);) {
+    if (line.starts_with("```")) {
+      inside = line == "```transcript";
+    } else if (inside) {
+      script += line + "\n";
+    }
+  }
+  ASSERT_THAT(script, testing::HasSubstr("> subscribe"));
+  for (const Setting& setting : AllSettings(1)) {
+    ASSERT_EQ(script, ScriptRunner(setting.options).Replay(script)) << setting.name;
+  }
+}
+
 }  // namespace
 }  // namespace livegrid::test
