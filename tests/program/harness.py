@@ -55,10 +55,10 @@ class Process:
 
     def __init__(self, command, log_path, env=None, **options):
         self._log_path = log_path
-        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL} | options
         with log_path.open("w") as log:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": log}
             self.popen = subprocess.Popen(
-                command, stderr=log, env=ENVIRONMENT | (env or {}), cwd=log_path.parent, **options
+                command, env=ENVIRONMENT | (env or {}), cwd=log_path.parent, **(streams | options)
             )
 
     @property
@@ -152,8 +152,10 @@ class Server:
     def run(self, command, *arguments, **options):
         return self.sandbox.run(command, "--server", self.address, *arguments, **options)
 
-    def background(self, command, *arguments, **options):
-        return self.sandbox.start(command, "--server", self.address, *arguments, **options)
+    def background(self, command, *arguments, address=None, **options):
+        return self.sandbox.start(
+            command, "--server", address or self.address, *arguments, **options
+        )
 
     def sql(self, statements):
         return json_lines(self.run("sql", statements).stdout)
@@ -169,8 +171,10 @@ class Server:
         """The sorted values of a query of one column."""
         return sorted(value for row in self.sql(query) for value in row.values())
 
-    def subscribe(self, *arguments):
-        return Subscriber(self.background("subscribe", *arguments, stdout=subprocess.PIPE))
+    def subscribe(self, *arguments, **options):
+        return Subscriber(
+            self.background("subscribe", *arguments, stdout=subprocess.PIPE, **options)
+        )
 
     def get(self, path):
         with contextlib.closing(
@@ -196,6 +200,7 @@ class Copy:
     def __init__(self):
         self.rows = {}
         self.live = False
+        self.total = None  # Of a window.
         self.events = []
         self.counts = Counter()
 
@@ -214,12 +219,15 @@ class Copy:
             self.rows[key] = self.rows[key] | event["row"]
         elif op == "remove":
             assert self.rows.pop(key, None) is not None, "a remove of a missing key"
-            assert event["reason"] in ("filtered", "deleted")
+            assert event["reason"] in ("filtered", "deleted", "expired")
+        elif op == "total":
+            assert self.live and event["rows"] != self.total, "a total that says nothing new"
         else:
             assert op in ("live", "stale", "reset", "error"), "an unknown event"
             self.live = op == "live"
             if op == "reset":
                 self.rows = {}
+        self.total = event.get("rows", self.total)
         self.events.append(event)
         self.counts[op] += 1
 
@@ -227,9 +235,9 @@ class Copy:
 class Subscriber:
     """A running `livegrid subscribe`. While `reading` is clear, nothing reads its output."""
 
-    def __init__(self, process):
+    def __init__(self, process, copies=None):
         self.process = process
-        self.copies = defaultdict(Copy)  # By the query's number.
+        self.copies = copies or defaultdict(Copy)  # By the query's number.
         self.copy = self.copies[0]
         self.reading = threading.Event()
         self.reading.set()

@@ -78,6 +78,8 @@ def test_clients_ride_through_kills(sandbox, seed, flags, rows, padding):
     sample.await_rows({(i,): {"id": i} for i in range(0, ROUNDS * rows, 10)})
     counter.await_rows({(0,): {"n": ROUNDS * INCREMENTS}})
     assert sample.copy.counts["stale"] > 0
+    # Only a journal that is kept short may have lost what a subscriber missed.
+    assert sample.copy.counts["reset"] == counter.copy.counts["reset"] == 0 or padding
     assert checkpoints > 0 or not padding
 
     server.process.kill()

@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +27,35 @@ class Grpcurl:
     def error(self, code, method, **request):
         flags = ["-d", json.dumps(request)]
         return self.run(f"livegrid.v1.Grid/{method}", flags=flags, status=64 + code).stderr
+
+
+class Stream:
+    """A call of Subscribe in the background."""
+
+    def __init__(self, grpcurl, **request):
+        server = grpcurl.server
+        words = [
+            "-plaintext",
+            "-d",
+            json.dumps(request),
+            server.address,
+            "livegrid.v1.Grid/Subscribe",
+        ]
+        with tempfile.NamedTemporaryFile(dir=server.sandbox.folder, delete=False) as output:
+            self._path = Path(output.name)
+            self.process = server.sandbox.start(*words, program=grpcurl.program, stdout=output)
+
+    def responses(self):
+        texts = re.findall(r"^\{\n.*?^\}", self._path.read_text(), re.M | re.S)
+        return [json.loads(text) for text in texts]
+
+    def await_events(self, count):
+        def events():
+            self.process.assert_running()
+            found = [event for message in self.responses() for event in message.get("events", [])]
+            return len(found) >= count and found
+
+        return wait_until(events, f"{count} events")
 
 
 INVALID_ARGUMENT, ALREADY_EXISTS = 3, 6
@@ -80,28 +111,55 @@ def test_a_retried_statement_is_applied_once_even_across_a_crash(server, grpcurl
     assert increment(2) == [2, 2, 2]
 
 
-def test_subscribe_streams_a_snapshot_and_then_changes(sandbox, server, grpcurl):
+def test_subscribe_streams_a_snapshot_and_then_changes(server, grpcurl):
     server.sql("insert into t values ('a', 1, 5)")
-    request = json.dumps({"query": "select n from t where n < 10"})
-    path = sandbox.folder / "responses"
-    with path.open("w") as output:
-        arguments = ["-plaintext", "-d", request, server.address, "livegrid.v1.Grid/Subscribe"]
-        client = sandbox.start(*arguments, program=grpcurl.program, stdout=output)
-
-    def events():
-        client.assert_running()
-        responses = re.findall(r"^\{\n.*?^\}", path.read_text(), re.M | re.S)
-        return [event for text in responses for event in json.loads(text).get("events", [])]
-
+    stream = Stream(grpcurl, query="select n from t where n < $1", parameters=[{"int64": 10}])
+    stream.await_events(2)
     key = {"owner": "a", "id": "1"}
-    wait_until(lambda: {"op": "live"} in events(), "live")
-    server.sql("update t set n = 6; update t set n = 60")
-    wait_until(lambda: len(events()) >= 4, "four events")
-    assert events() == [
+    server.sql("update t set n = 6")
+    stream.await_events(3)
+    server.sql("update t set n = 60")
+    assert stream.await_events(4) == [
         {"op": "add", "key": key, "row": {"n": "5"}},
         {"op": "live"},
         {"op": "update", "key": key, "row": {"n": "6"}},
         {"op": "remove", "key": key, "reason": "filtered"},
     ]
-    client.kill()
+    stream.process.kill()
     server.await_metric("subscriptions", 0)
+
+
+def test_a_window_comes_with_its_order_and_total(server, grpcurl):
+    server.sql("insert into t values ('a', 1, 5), ('a', 2, 7)")
+    stream = Stream(grpcurl, query="select id from t order by n desc limit 1", max_rate=50)
+    stream.await_events(2)
+    server.sql("delete from t where id = 1")
+    assert stream.await_events(3) == [
+        {"op": "add", "key": {"owner": "a", "id": "2"}, "row": {"id": "2", "n": "7"}},
+        {"op": "live", "rows": "2"},
+        {"op": "total", "rows": "1"},
+    ]
+    assert stream.responses()[0]["order"] == {
+        "terms": [{"column": "n", "descending": True, "unselected": True}],
+        "key": ["owner", "id"],
+    }
+
+
+def test_a_token_resumes_a_call_even_across_a_crash(server, grpcurl):
+    server.sql("insert into t values ('a', 1, 5), ('a', 2, 7)")
+    query = "select n from t where n < 10"
+    first = Stream(grpcurl, query=query)
+    first.await_events(3)
+    token = first.responses()[-1]["resumeToken"]
+    server.process.kill()
+    server.start()
+    server.sql("update t set n = 60 where id = 1")
+    assert Stream(grpcurl, query=query, resume_token=token).await_events(2) == [
+        {"op": "remove", "key": {"owner": "a", "id": "1"}, "reason": "filtered"},
+        {"op": "live"},
+    ]
+    other = Stream(grpcurl, query="select n from t where n > 10", resume_token=token)
+    assert [event["op"] for event in other.await_events(3)] == ["reset", "add", "live"]
+    assert "damaged" in grpcurl.error(
+        INVALID_ARGUMENT, "Subscribe", query=query, resume_token=token[:-4]
+    )

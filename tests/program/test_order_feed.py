@@ -117,5 +117,39 @@ def test_every_copy_equals_sqlite_throughout_the_bitstamp_feed(sandbox, server):
         oracle, "select * from orders"
     )
     assert sum(len(queries) for queries, _ in groups) == 200
-    assert refused == 4, "the feed changes four orders that are not live"
+    assert refused == 5, "the feed changes five orders that are not live"
     assert len(answered) > 100, "too many of the comparisons were of empty results"
+
+
+def test_the_feed_drives_best_bid_best_ask_and_depth(sandbox, server):
+    feed = read_feed()
+    oracle = sqlite3.connect(":memory:")
+    oracle.execute(TABLE)
+    server.sql(TABLE)
+    levels = "select price, sum(volume) as volume, count(*) as n from orders where direction = '{}'"
+    queries = [
+        "select max(price) as bid from orders where direction = 'bid'",
+        "select min(price) as ask from orders where direction = 'ask'",
+        f"{levels.format('bid')} group by price order by price desc limit 10",
+        f"{levels.format('ask')} group by price order by price limit 10",
+        f"{levels.format('ask')} group by price",
+    ]
+    path = sandbox.file("book.sql", "\n".join(queries))
+    subscribers = [server.subscribe("--file", path, *flags) for flags in ([], ["--max-rate", 20])]
+    size = len(feed) // (2 * PARTS) + 1
+    for start in range(0, len(feed), size):
+        events = [event for event in feed[start : start + size] if apply(oracle, *event)]
+        server.load("orders", [HEADER, *map(",".join, events)], "--op-column", "op")
+        for number, query in enumerate(queries):
+            cursor = oracle.execute(query)
+            names = [column[0] for column in cursor.description]
+            rows = [dict(zip(names, row, strict=True)) for row in cursor]
+            assert rows
+            keyed = {(row["price"],) if "price" in row else (): row for row in rows}
+            for subscriber in subscribers:
+                subscriber.await_rows(keyed, number)
+            if "limit" in query:
+                assert server.sql(query) == rows
+        # The last query has every level of which the one before it has the best ten.
+        subscribers[0].until(lambda n=len(rows): subscribers[0].copies[3].total == n, "the total")
+    assert not any(copy.counts["reset"] for s in subscribers for copy in s.copies.values())

@@ -36,12 +36,11 @@ def test_deleting_a_million_rows_empties_every_subscriber(server):
 class StoppedReader:
     """Writes far more past a stopped subscriber than the queue and the sockets can hold."""
 
-    QUEUE = MIB
     KEYS = 2000
     VERSIONS = 20
 
-    def __init__(self, sandbox, *flags):
-        self.server = server = sandbox.serve("--session-queue", "1MiB")
+    def __init__(self, sandbox, *flags, queue_mib=1):
+        self.server = server = sandbox.serve("--session-queue", f"{queue_mib}MiB")
         server.sql("create table t (id int64 primary key, version int64, text string)")
         self.subscriber = server.subscribe("select * from t", *flags).await_live()
         healthy = server.subscribe("select version from t where id = 0").await_live()
@@ -49,7 +48,7 @@ class StoppedReader:
         for version in range(self.VERSIONS):
             rows = self.rows(version).values()
             server.load("t", ["id,version,text", *(",".join(map(str, r.values())) for r in rows)])
-            assert server.metric("session_queue_bytes") <= 2 * self.QUEUE
+            assert server.metric("session_queue_bytes") <= 2 * queue_mib * MIB
         healthy.await_rows({(0,): {"version": self.VERSIONS - 1}})
         assert healthy.copy.counts["reset"] == 0
         self.subscriber.reading.set()
@@ -63,7 +62,14 @@ class StoppedReader:
         }
 
 
-def test_a_stopped_reader_is_reset_and_ends_exact(sandbox):
+def test_a_stopped_reader_gets_merged_changes_and_ends_exact(sandbox):
+    run = StoppedReader(sandbox, queue_mib=32)
+    assert run.subscriber.copy.counts["reset"] == 0
+    assert run.subscriber.copy.counts["update"] < run.KEYS * (run.VERSIONS - 1)
+    assert run.server.metric("merged_total") > 0
+
+
+def test_a_stopped_reader_is_reset_if_even_its_merged_changes_pass_the_limit(sandbox):
     run = StoppedReader(sandbox)
     assert run.subscriber.copy.counts["reset"] > 0
     assert run.server.metric("resets_total") > 0
