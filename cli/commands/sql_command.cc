@@ -26,7 +26,7 @@ std::string WithHome(const std::string& path) {
 absl::Status RunScript(StatementRunner& runner, const std::vector<ScriptStatement>& statements,
                        bool name_lines) {
   for (const ScriptStatement& statement : statements) {
-    const absl::Status status = runner.Run(statement).status();
+    absl::Status status = runner.Run(statement).status();
     // The statements after one whose reader has left still have to run.
     if (status.ok() || IsReaderGone(status)) continue;
     if (!name_lines) return status;

@@ -47,7 +47,7 @@ absl::Status BatchEncoder::SetHeader(std::span<const std::string_view> names) {
   has_header_ = true;
   if (shape.row.columns.empty()) {
     return InvalidArgument(
-        "the first line must name columns of table \"{}\", and starts with \"{}\"",
+        R"(the first line must name columns of table "{}", and starts with "{}")",
         Excerpt(schema_->name), Excerpt(names.front()));
   }
   return shape.key_error.ok() ? shape.row_error : shape.key_error;

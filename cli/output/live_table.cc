@@ -23,7 +23,7 @@ std::string OnOneLine(std::string_view text) {
   std::string line;
   for (const char c : text) {
     const bool space = c == ' ' || c == '\n' || c == '\r' || c == '\t';
-    if (!space || !(line.empty() || line.back() == ' ')) line += space ? ' ' : c;
+    if (!space || (!line.empty() && line.back() != ' ')) line += space ? ' ' : c;
   }
   return Printable(line);
 }

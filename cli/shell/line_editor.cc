@@ -72,14 +72,13 @@ LineEditor::Outcome LineEditor::Read(std::string prompt, std::string& line) {
   int count = 0;
   const char* text = el_gets(editor_, &count);
   el_set(editor_, EL_PREP_TERM, 0);
-  const bool interrupted = signals_.Interrupted();
-  if (text != nullptr && count > 0 && !interrupted) {
+  if (text != nullptr && count > 0) {
     line = text;
     return Outcome::kLine;
   }
   std::fputs("\n", screen_);
   std::fflush(screen_);
-  return interrupted && !signals_.ending() ? Outcome::kInterrupted : Outcome::kEnd;
+  return signals_.Interrupted() && !signals_.ending() ? Outcome::kInterrupted : Outcome::kEnd;
 }
 
 // As libedit wants it: 1 for a character, 0 at the end, -1 for an error.

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::string_view kHelp =
     "End each statement with a semicolon. SUBSCRIBE keeps a query live until Ctrl-C.\n"
-    "Tab completes, SHOW TABLES and DESCRIBE look around, and Ctrl-D or `quit` leaves.\n";
+    "Tab completes. SHOW TABLES and DESCRIBE look around. Ctrl-D or `quit` leaves.\n";
 
 // Asks the server each time, so that a new table is there at once.
 class ServerNames final : public Names {
