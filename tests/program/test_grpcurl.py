@@ -78,7 +78,7 @@ def test_reflection_and_health_are_on(grpcurl):
 def test_sql_returns_named_values_with_every_digit(grpcurl):
     statements = f"insert into t values ('a', {2**53 + 1}, null); select * from t"
     written, read = grpcurl.call("Sql", statements=statements)["results"]
-    assert written["rowsWritten"] == "1"
+    assert written["rows_written"] == "1"
     assert read["rows"] == [{"owner": "a", "id": "9007199254740993", "n": None}]
     assert "colour" in grpcurl.error(INVALID_ARGUMENT, "Sql", statements="select colour, from t")
 
@@ -87,7 +87,7 @@ def test_a_transaction_applies_wholly_or_not_at_all(server, grpcurl):
     def adds(*keys):
         return [{"table": "t", "add": {"owner": owner, "id": i}} for owner, i in keys]
 
-    assert grpcurl.call("Transact", operations=adds(("a", 1), ("a", 2))) == {"rowsWritten": "2"}
+    assert grpcurl.call("Transact", operations=adds(("a", 1), ("a", 2))) == {"rows_written": "2"}
     taken = grpcurl.error(ALREADY_EXISTS, "Transact", operations=adds(("a", 3), ("a", 1)))
     assert "already exists" in taken
     split = grpcurl.error(INVALID_ARGUMENT, "Transact", operations=adds(("a", 3), ("b", 4)))
@@ -99,7 +99,7 @@ def test_a_retried_statement_is_applied_once_even_across_a_crash(server, grpcurl
     def increment(number):
         attempt = {"writer": "77", "number": number}
         response = grpcurl.call("Sql", statements="update t set n = n + 1", attempt=attempt)
-        assert response == {"results": [{"rowsWritten": "3"}]}
+        assert response == {"results": [{"rows_written": "3"}]}
         return server.column("select n from t")
 
     server.sql("insert into t values ('a', 1, 0), ('b', 1, 0), ('c', 1, 0)")
@@ -150,7 +150,7 @@ def test_a_token_resumes_a_call_even_across_a_crash(server, grpcurl):
     query = "select n from t where n < 10"
     first = Stream(grpcurl, query=query)
     first.await_events(3)
-    token = first.responses()[-1]["resumeToken"]
+    token = first.responses()[-1]["resume_token"]
     server.process.kill()
     server.start()
     server.sql("update t set n = 60 where id = 1")
