@@ -33,12 +33,13 @@ std::string Decompress(const std::filesystem::path& file) {
     throw std::runtime_error("cannot read " + file.string());
   }
   text.resize(written);
+  std::erase(text, '\r');
   return text;
 }
 
 std::vector<Lines> Records(const std::string& text) {
   std::vector<Lines> records(1);
-  for (const absl::string_view line : absl::StrSplit(text, "\r\n")) {
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     if (line.empty()) {
       records.emplace_back();
     } else if (line[0] != '#' && !absl::StartsWith(line, "skipif")) {

@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <cstring>
 #include <deque>
 #include <iostream>
 
@@ -79,7 +80,10 @@ INSTANTIATE_TEST_SUITE_P(Files, SqlLogic,
                          testing::Values(File{"between-10-slt_good_5", "tab0", 1730, 270},
                                          File{"commute-10-slt_good_10", "tab0", 826, 20},
                                          File{"orderby_nosort-100-slt_good_5", "tab0", 1956, 48},
-                                         File{"in2", "t1", 44, 1}));
+                                         File{"in2", "t1", 44, 1}),
+                         [](const auto& test) {
+                           return std::string(test.param.name, std::strcspn(test.param.name, "-"));
+                         });
 
 }  // namespace
 }  // namespace livegrid::test

@@ -53,6 +53,15 @@ Text Spaces(Text text) {
   return kTrim(text, " ");
 }
 
+// Each character of the text is sought among them, so their number is bounded like a pattern's.
+template <Text (*kTrim)(Text, Text)>
+Outcome<Text> AnyOf(Text text, Text characters) {
+  static const std::string kTooMany =
+      fmt::format("characters to trim over the limit of {} bytes", limits::kPatternBytes);
+  if (characters.size() > limits::kPatternBytes) return Fault{kTooMany};
+  return kTrim(text, characters);
+}
+
 Outcome<std::string> Replace(Text text, Text old, Text replacement) {
   std::string result;
   while (!old.empty()) {
@@ -112,11 +121,11 @@ std::vector<Function> TextFunctions() {
       Define<Suffix>({"substring"}),
       Define<Substring>({"substring"}),
       Define<Spaces<Trim>>({"trim"}),
-      Define<Trim>({"trim"}),
+      Define<AnyOf<Trim>>({"trim"}),
       Define<Spaces<TrimLeft>>({"ltrim"}),
-      Define<TrimLeft>({"ltrim"}),
+      Define<AnyOf<TrimLeft>>({"ltrim"}),
       Define<Spaces<TrimRight>>({"rtrim"}),
-      Define<TrimRight>({"rtrim"}),
+      Define<AnyOf<TrimRight>>({"rtrim"}),
       Define<Replace>({"replace"}),
       Define<StartsWith>({"starts_with"}),
   };

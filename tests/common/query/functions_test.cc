@@ -246,6 +246,7 @@ TEST_F(SqlFunctions, MakeTextOnlyUpToTheLimit) {
       {fmt::format("length({0} || {0})", half), std::to_string(limits::kComputedTextBytes)},
       {fmt::format("{0} || {0} || 'a'", half), "fault: computed text over the limit of 32 KiB"},
       {fmt::format("replace({0}, 'a', {0})", half), "fault: computed text over the limit"},
+      {fmt::format("trim('a', {})", half), "fault: characters to trim over the limit"},
   });
 }
 
