@@ -158,7 +158,7 @@ class OfValues : public WithStates<State> {
   // No bytes at all give NULL.
   void Decode(std::string_view cell, Column& out) const {
     if (cell.empty()) return out.AppendNull();
-    ReadCell(cell, descending_, out);
+    AppendCell(cell, descending_, out);
   }
 
  private:

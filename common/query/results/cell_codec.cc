@@ -5,7 +5,6 @@
 namespace livegrid::results {
 namespace {
 
-constexpr char kTextTag = '\x80';
 constexpr char kEscape = '\x01';
 
 bool IsNullTag(char tag) { return tag == '\x00' || tag == '\xff'; }
@@ -84,9 +83,8 @@ std::string_view TakeCell(std::string_view& bytes, DataType type, bool descendin
   return cell;
 }
 
-void ReadCell(std::string_view& bytes, bool descending, Column& out) {
+void AppendCell(std::string_view cell, bool descending, Column& out) {
   const DataType type = out.type();
-  const std::string_view cell = TakeCell(bytes, type, descending);
   if (IsNullTag(cell.front())) {
     out.AppendNull();
     return;

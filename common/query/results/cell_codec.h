@@ -40,7 +40,7 @@ class CellWriter {
     }
     const int64_t flip = order.descending ? -1 : 0;
     if (column.type.is_text()) {
-      PutText(column.Text(row), order.descending);
+      if (!PutShortText(column.words[row], flip)) PutText(column.Text(row), order.descending);
     } else if (column.type.is_decimal()) {
       PutWide(column.DecimalAt(row).unscaled ^ flip);
     } else if (column.type.kind == TypeKind::kDouble) {
@@ -60,6 +60,7 @@ class CellWriter {
 
  private:
   static constexpr size_t kNumberRoom = 1 + sizeof(Int128);
+  static constexpr char kTextTag = '\x80';
 
   void Reserve(size_t room) {
     if (static_cast<size_t>(limit_ - end_) < room) [[unlikely]] {
@@ -75,6 +76,21 @@ class CellWriter {
     std::memcpy(out + 1, &digits, sizeof digits);
     end_ = out + 1 + length;
   }
+  // False unless the text lies in its word and needs no escape.
+  bool PutShortText(uint64_t word, int64_t flip) {
+    if (IsLongText(word)) return false;
+    constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+    const uint64_t size = word >> 56;
+    const uint64_t mask = (uint64_t{1} << (8 * size)) - 1;
+    const uint64_t below_two = (word - (2 * kOnes)) & ~word & (0x80 * kOnes);
+    if ((below_two & mask) != 0) return false;
+    const uint64_t ended = (word & mask) ^ flip;
+    char* out = end_;
+    *out = kTextTag;
+    std::memcpy(out + 1, &ended, sizeof ended);
+    end_ = out + size + 2;
+    return true;
+  }
   void PutWide(Int128 value);
   void PutText(std::string_view text, bool descending);
   void Grow(size_t room);
@@ -86,8 +102,8 @@ class CellWriter {
   std::string spilled_;
 };
 
-// Each takes the first cell off `bytes`, which a CellWriter wrote for this type and direction.
-void ReadCell(std::string_view& bytes, bool descending, Column& out);
+// Takes the first cell off `bytes`, which a CellWriter wrote for this type and direction.
 std::string_view TakeCell(std::string_view& bytes, DataType type, bool descending);
+void AppendCell(std::string_view cell, bool descending, Column& out);
 
 }  // namespace livegrid::results

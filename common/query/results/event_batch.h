@@ -15,6 +15,16 @@ namespace livegrid::results {
 // Takes the fields of some rows, and an event for each row. Both are valid during the call.
 using EventSink = absl::FunctionRef<void(const Changes&, std::span<const EventKind>)>;
 
+// Whether an update leaves every column as it was.
+inline bool ChangesNothing(const Changes& rows, size_t row) {
+  const ColumnView* before = rows.before.data();
+  for (const ColumnView& after : rows.after) {
+    if (before->words != after.words && !SameCell(*before, row, after, row)) return false;
+    ++before;
+  }
+  return true;
+}
+
 // Turns encoded rows back into columns, a bounded batch at a time.
 class EventBatch {
  public:
@@ -28,10 +38,12 @@ class EventBatch {
   void Send(EventSink sink);
 
  private:
-  void Append(EventKind kind, std::string_view before, std::string_view after, EventSink sink);
+  void AppendOldValues(std::string_view before, std::string_view after);
+  void Append(EventKind kind, std::string_view row, EventSink sink);
 
   const RowFormat& format_;
   size_t bytes_ = 0;
+  bool has_updates_ = false;
   MeteredVector<EventKind> events_;
   MeteredVector<ChangeKind> kinds_;
   ColumnBatch after_;

@@ -41,8 +41,10 @@ std::string_view GroupTable::EncodeKey(std::span<const ColumnView> inputs, size_
 }
 
 std::optional<GroupNumber> GroupTable::Find(std::span<const ColumnView> inputs, size_t row) const {
-  CellWriter key;
-  const auto held = index_.find(EncodeKey(inputs, row, key));
+  CellWriter writer;
+  const std::string_view key = EncodeKey(inputs, row, writer);
+  index_.prefetch(key);  // Loads the control bytes and the slots together, not in turn.
+  const auto held = index_.find(key);
   return held == index_.end() ? std::nullopt : std::optional(*held);
 }
 
@@ -94,7 +96,9 @@ bool GroupTable::SameKey(std::span<const ColumnView> a, std::span<const ColumnVi
 
 void GroupTable::AppendKey(GroupNumber group, std::span<Column> out) const {
   std::string_view key = keys_[group];
-  for (size_t i = 0; i < key_inputs_.size(); ++i) ReadCell(key, false, out[i]);
+  for (size_t i = 0; i < key_inputs_.size(); ++i) {
+    AppendCell(TakeCell(key, out[i].type(), false), false, out[i]);
+  }
 }
 
 absl::Status GroupTable::Project(std::span<const GroupNumber> groups,

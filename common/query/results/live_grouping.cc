@@ -48,10 +48,7 @@ bool LiveGrouping::RemoveRow(std::span<const ColumnView> inputs, size_t row) {
 }
 
 bool LiveGrouping::UpdateRow(const Changes& rows, size_t row) {
-  const auto same = [&](const ColumnView& a, const ColumnView& b) {
-    return a.words == b.words || SameCell(a, row, b, row);
-  };
-  if (std::ranges::equal(rows.before, rows.after, same)) return true;
+  if (ChangesNothing(rows, row)) return true;
   if (!table_.SameKey(rows.before, rows.after, row)) {
     AddRow(rows.after, row);
     return RemoveRow(rows.before, row);

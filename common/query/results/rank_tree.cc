@@ -1,8 +1,7 @@
 #include "common/query/results/rank_tree.h"
 
 #include <algorithm>
-#include <cstring>
-#include <numeric>
+#include <utility>
 
 namespace livegrid::results {
 namespace {
@@ -11,14 +10,6 @@ namespace {
 constexpr uint32_t kSlots = 32;
 constexpr uint32_t kMinSlots = 8;
 constexpr uint64_t kNoPrefix = ~uint64_t{0};
-
-// The first eight bytes as a number, padded with zeros. A row's block has room for the load.
-uint64_t PrefixOf(std::string_view key) {
-  uint64_t word = 0;
-  std::memcpy(&word, key.data(), sizeof word);
-  word = __builtin_bswap64(word);
-  return key.size() >= sizeof word ? word : word & ~(kNoPrefix >> (8 * key.size()));
-}
 
 }  // namespace
 
@@ -165,7 +156,6 @@ RankTree::Cursor RankTree::Seek(std::string_view sort_key) const {
     const auto& branch = *static_cast<Branch*>(node);
     const uint32_t slot = std::min(branch.LowerBound(prefix, sort_key), branch.size - 1);
     cursor.nodes_[level] = std::exchange(node, branch.children[slot]);
-    node->Prefetch();
     cursor.slots_[level] = slot;
     cursor.rank_ += branch.RowsBefore(slot);
   }
@@ -191,14 +181,24 @@ RankTree::Cursor RankTree::SeekRank(uint64_t rank) const {
   return cursor;
 }
 
-void RankTree::Prefetch(std::string_view sort_key) const {
-  const uint64_t prefix = PrefixOf(sort_key);
+const RankTree::Node& RankTree::LeafNear(uint64_t prefix) const {
   const Node* node = root_;
   for (size_t level = height_; level > 0; --level) {
     const uint32_t slot = std::min(node->CountBelow(prefix), node->size - 1);
     node = static_cast<const Branch*>(node)->children[slot];
   }
-  node->Prefetch();
+  return *node;
+}
+
+void RankTree::PrefetchLeaf(std::string_view sort_key) const {
+  LeafNear(PrefixOf(sort_key)).Prefetch();
+}
+
+void RankTree::PrefetchRow(std::string_view sort_key) const {
+  const uint64_t prefix = PrefixOf(sort_key);
+  const Node& leaf = LeafNear(prefix);
+  const uint32_t slot = leaf.CountBelow(prefix);
+  if (slot < leaf.size) leaf.rows[slot]->Prefetch();
 }
 
 void RankTree::Insert(const Cursor& place, Row* row) {

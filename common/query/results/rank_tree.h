@@ -2,12 +2,22 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "common/query/results/memory_meter.h"
 #include "common/query/results/row_pool.h"
 
 namespace livegrid::results {
+
+// The first eight bytes of a sort key, padded with zeros, as a number of the same order. A word
+// must be readable at the start of `key`, here and wherever the tree is given one.
+inline uint64_t PrefixOf(std::string_view key) {
+  uint64_t word = 0;
+  std::memcpy(&word, key.data(), sizeof word);
+  word = __builtin_bswap64(word);
+  return key.size() >= sizeof word ? word : word & ~(~uint64_t{0} >> (8 * key.size()));
+}
 
 // Rows in the order of their sort keys, found by key or by rank in O(log n): a B+ tree whose
 // branches count the rows below them. Nodes hold the first eight bytes of each key, so a search
@@ -25,6 +35,10 @@ class RankTree {
     uint64_t rank() const { return rank_; }
     // Null at the end.
     Row* row() const;
+    bool IsAt(std::string_view sort_key) const {
+      const Row* held = row();
+      return held != nullptr && held->sort_key() == sort_key;
+    }
 
    private:
     friend class RankTree;
@@ -41,13 +55,14 @@ class RankTree {
 
   uint64_t size() const { return size_; }
 
-  // The first row that is not before `sort_key`, from whose start a word can be read.
+  // The first row that is not before `sort_key`.
   Cursor Seek(std::string_view sort_key) const;
   // `rank` is less than size().
   Cursor SeekRank(uint64_t rank) const;
   Row* At(uint64_t rank) const { return SeekRank(rank).row(); }
-  // Starts to load the leaf that Seek would reach.
-  void Prefetch(std::string_view sort_key) const;
+  // Two steps, some time apart, that take the cache misses out of a later Seek.
+  void PrefetchLeaf(std::string_view sort_key) const;
+  void PrefetchRow(std::string_view sort_key) const;
 
   // Takes over a reference to `row`, which belongs at `place`.
   void Insert(const Cursor& place, Row* row);
@@ -55,6 +70,7 @@ class RankTree {
   Row* Erase(const Cursor& place);
 
  private:
+  const Node& LeafNear(uint64_t prefix) const;
   Node* NewNode(size_t level);
   void DeleteNode(Node* node, size_t level);
   void DeleteSubtree(Node* node, size_t level);

@@ -32,12 +32,9 @@ RowFormat RowFormat::Plain(std::vector<DataType> types) {
 }
 
 void RowFormat::Decode(std::string_view bytes, std::span<Column> columns) const {
-  for (const Cell& cell : cells_) {
-    if (cell.repeated) {
-      TakeCell(bytes, types_[cell.column], cell.order.descending);
-    } else {
-      ReadCell(bytes, cell.order.descending, columns[cell.column]);
-    }
+  for (const auto& [column, order, repeated] : cells_) {
+    const std::string_view cell = TakeCell(bytes, columns[column].type(), order.descending);
+    if (!repeated) AppendCell(cell, order.descending, columns[column]);
   }
 }
 

@@ -92,7 +92,7 @@ class RowFormat {
   uint32_t key_begin_ = 0;  // Among the cells.
   uint32_t key_end_ = 0;
   uint32_t most_shown_ = 1;  // The most fields that show one column.
-  absl::InlinedVector<Cell, 6> cells_;
+  absl::InlinedVector<Cell, 8> cells_;
   std::vector<DataType> types_;
   std::vector<uint32_t> fields_;
 };

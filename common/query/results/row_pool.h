@@ -20,6 +20,12 @@ class Row {
   std::string_view sort_key() const { return encoded().sort_key(); }
   std::string_view key() const { return encoded().key(); }
 
+  // Starts to load the header and the first bytes.
+  void Prefetch() const {
+    __builtin_prefetch(this);
+    __builtin_prefetch(reinterpret_cast<const char*>(this) + 64);
+  }
+
   // Another reference, to be given to RowPool::Release.
   Row* Share() {
     ++references_;

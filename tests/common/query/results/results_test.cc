@@ -121,6 +121,25 @@ TEST(RandomChanges, ResultsOfThousandsOfRowsEqualARecomputation) {
   CompareUnderRandomChanges("select sum(d) from t group by id / 2 order by 1 limit 9", 3, 1200, 12);
 }
 
+// With one narrow window most changes fall beyond it, and must be there when it reaches them.
+TEST(RandomChanges, ANarrowWindowIsExactAfterEveryFewChanges) {
+  for (const char* order : {"d desc", "s", "ts, f"}) {
+    Dice dice(9);
+    FollowedQuery query(fmt::format("select n from t order by {} limit 3 offset 1", order));
+    for (int round = 0; round < 150 && !HasFailure(); ++round) {
+      for (int left = dice.Pick({1, 2, 40}); left > 0; --left) {
+        if (dice.OneIn(10) != (round % 50 >= 25)) {
+          query.Delete(dice.Below(100));
+        } else {
+          query.Put(dice.Below(100), RandomRow(dice));
+        }
+      }
+      query.Flush();
+      query.ExpectExact();
+    }
+  }
+}
+
 class TopThree : public testing::Test {
  protected:
   TopThree() {
