@@ -25,6 +25,7 @@ SharedResult::SharedResult(Hub& hub, uint64_t number, std::string name, const Re
       number_(number),
       name_(std::move(name)) {
   input_.Index();
+  ++input_.table->results;
   hub_.waves().Add(input_, again);
   hub_.counters().Add(Counter::kResults);
 }
@@ -32,6 +33,7 @@ SharedResult::SharedResult(Hub& hub, uint64_t number, std::string name, const Re
 SharedResult::~SharedResult() {
   if (input_.follower != nullptr) input_.follower->Remove(input_);
   input_.Unindex();
+  --input_.table->results;
   hub_.counters().Subtract(Counter::kResults);
   hub_.counters().Subtract(Counter::kResultBytes, counted_bytes_);
 }

@@ -1,11 +1,23 @@
 #include "gateway/session/delivery.h"
 
 namespace livegrid::gateway {
+namespace {
+
+// Selected expressions are computed for all the rows of a batch.
+constexpr uint32_t kMostRows = 8192;
+
+}  // namespace
 
 QueryIndex::Slice Delivery::MatchAndDeliver(QueryIndex& index, const Changes& changes,
-                                            uint32_t first, Resolve resolve,
-                                            const Follower* source) {
-  const QueryIndex::Slice slice = index.MatchFrom(changes, first, matches_);
+                                            uint32_t first, Resolve resolve, const Follower* source,
+                                            uint64_t least_work) {
+  QueryIndex::Slice slice = index.MatchFrom(changes, first, matches_);
+  while (slice.end < changes.kinds.size() && slice.end - first < kMostRows &&
+         slice.end - first + slice.candidates < least_work) {
+    const QueryIndex::Slice next = index.MatchFrom(changes, slice.end, more_matches_);
+    matches_.insert(matches_.end(), more_matches_.begin(), more_matches_.end());
+    slice = {next.end, slice.candidates + next.candidates};
+  }
   counters_.Add(Counter::kCandidates, slice.candidates);
   Deliver(changes, matches_, resolve, source);
   return slice;

@@ -9,6 +9,7 @@ namespace {
 
 constexpr auto kRetryDelay = std::chrono::milliseconds(100);
 constexpr auto kPositionInterval = std::chrono::seconds(1);
+constexpr uint64_t kWorkPerResult = 64;
 
 }  // namespace
 
@@ -145,7 +146,10 @@ bool Hub::AdvanceLiveFeed() {
         Subscription* subscription = table->by_query[Raw(query)];
         return subscription->follower == nullptr ? subscription : nullptr;
       };
-      slice = delivery_.MatchAndDeliver(table->index, *changes, first, on_feed, nullptr);
+      // A result is mostly out of the cache, so each visit to one should bring it many changes.
+      const uint64_t least_work = std::min(kWorkPerResult * table->results, tuning_.turn_work);
+      slice =
+          delivery_.MatchAndDeliver(table->index, *changes, first, on_feed, nullptr, least_work);
     }
     live_->ConsumeTo(slice.end);
     work += slice.end - first + slice.candidates;

@@ -22,6 +22,7 @@ struct TableQueries : std::enable_shared_from_this<TableQueries> {
   // has no follower. So joining the live feed costs nothing, however many do it at once.
   QueryIndex index;
   std::vector<Subscription*> by_query;
+  size_t results = 0;  // How many of them feed a top-N or an aggregate.
 };
 
 // A standing request for the rows of a table that meet a condition. Owned by its sink.
