@@ -251,7 +251,7 @@ TEST_F(SharedResults, OneThatPassesItsMemoryLimitEndsAndOthersGoOn) {
   Fill(0, 50'000, 1);
   const CountingCopy& late = Subscribe(viewer, "select id from t order by v limit 1");
   viewer.CatchUp();
-  EXPECT_THAT(ErrorOf(greedy.status()), AllOf(HasSubstr("limit"), HasSubstr("256")));
+  EXPECT_THAT(ErrorOf(greedy.status()), AllOf(HasSubstr("limit"), HasSubstr("262144")));
   EXPECT_THAT(ErrorOf(late.status()), HasSubstr("limit"));
   EXPECT_THAT(ErrorOf(grid().Sql("select id from t order by v").error), HasSubstr("limit"));
   EXPECT_EQ(modest.Sum(1), 50'000);
