@@ -84,7 +84,7 @@ class FollowedQuery {
     LG_RETURN_IF_ERROR(Apply());
     events_.clear();
     for (auto& [id, copy] : copies_) copy.touched.clear();
-    return live_.Flush([&](auto... batch) { Take(batch...); });
+    return live_.Flush([&](const auto&... batch) { Take(batch...); });
   }
   // The events, such as "add 7 100": the key, then the columns unless it is a remove.
   std::vector<std::string> Flush() {
@@ -95,7 +95,7 @@ class FollowedQuery {
   WindowId Open(Window window) {
     const WindowId id = live_.Open(window);
     copies_[id].window = window;
-    live_.Read(id, [&](auto... batch) { Take(batch...); });
+    live_.Read(id, [&](const auto&... batch) { Take(batch...); });
     return id;
   }
   void Close(WindowId id) {
