@@ -31,14 +31,14 @@ void* malloc(size_t size) noexcept {
   return __libc_malloc(size);
 }
 
-void* calloc(size_t count, size_t size) noexcept {
+void* calloc(size_t nmemb, size_t size) noexcept {
   livegrid::cli::allocations.fetch_add(1, std::memory_order_relaxed);
-  return __libc_calloc(count, size);
+  return __libc_calloc(nmemb, size);
 }
 
-void* realloc(void* block, size_t size) noexcept {
+void* realloc(void* ptr, size_t size) noexcept {
   livegrid::cli::allocations.fetch_add(1, std::memory_order_relaxed);
-  return __libc_realloc(block, size);
+  return __libc_realloc(ptr, size);
 }
 }
 // NOLINTEND(readability-identifier-naming)

@@ -20,7 +20,8 @@ enum class WindowId : uint32_t {};
 class LiveResult {
  public:
   // Some of a window's rows, an event for each. The images are as in Changes: `before` differs from
-  // `after` only in updates. Valid during the call.
+  // `after` only in updates, and a remove has the row as it was last emitted. Valid during the
+  // call.
   using Emit = absl::FunctionRef<void(WindowId, const Changes&, std::span<const EventKind>)>;
 
   // Only if the plan has a window, any will do, can windows other than Window() be opened.
