@@ -85,7 +85,7 @@ std::vector<std::vector<std::string>> RequiredSubstrings(const RE2& regex) {
 
   // Gathers atoms, the short ones first, that together are still not enough. A text that matches
   // has one of the others.
-  std::ranges::stable_sort(atoms, {}, [&](int atom) { return formula.LengthOf(atom); });
+  std::ranges::sort(atoms, {}, [&](int atom) { return formula.LengthOf(atom); });
   std::vector<int> not_enough;
   std::vector<std::vector<std::string>> alternatives;
   for (const int atom : atoms) {

@@ -18,7 +18,8 @@ void ChoosePoints(const Anchors::Branch& branch, Usable usable, AnchorChoice& ch
   for (const Anchors::Points& points : branch.points) {
     if (usable(points.subject)) lists.push_back(&points);
   }
-  std::ranges::stable_sort(lists, std::greater(), [](auto* list) { return list->values->size(); });
+  std::ranges::sort(lists, {},
+                    [](auto* list) { return std::pair(-int64_t{list->values->size()}, list); });
   size_t combinations = 1;
   for (const Anchors::Points* list : lists) {
     const size_t more = combinations * list->values->size();

@@ -46,7 +46,7 @@ void Narrow(Branch& branch, const Branch& more) {
 }  // namespace
 
 Branches Intersect(std::vector<Branches> parts) {
-  std::ranges::stable_sort(parts, {}, &Branches::size);
+  std::ranges::sort(parts, {}, &Branches::size);
   Branches result = Anything();
   for (const Branches& part : parts) {
     if (part.size() == 1) {

@@ -195,6 +195,12 @@ class ExpressionBinder {
 
 absl::StatusOr<Expression> BindOutput(const Context& context, const Scope& scope, Expr expr,
                                       std::span<const Computed> computed) {
+  if (const Node& root = context.expressions->RootOf(expr);
+      root.kind == NodeKind::kColumn && computed.empty()) [[likely]] {
+    LG_ASSIGN_OR_RETURN(const ColumnIndex column,
+                        scope.Resolve(context.source, context.expressions->names[root.name]));
+    return Expression::OfColumn(column, scope.table->columns[column].type);
+  }
   ExpressionBinder binder(context, scope);
   LG_ASSIGN_OR_RETURN(const Bound output, binder.Bind(expr, computed));
   return binder.program().Finish(output);

@@ -78,7 +78,8 @@ absl::StatusOr<std::chrono::nanoseconds> ParseInterval(std::string_view text) {
           Excerpt(text));
     }
     const std::optional<Decimal> part = Nanoseconds(*amount, *unit);
-    if (!part || (total += part->unscaled) > std::numeric_limits<int64_t>::max()) {
+    if (part) total += part->unscaled;
+    if (!part || total > std::numeric_limits<int64_t>::max()) {
       return OutOfRange("overflow: the interval '{}' is over the limit of 292 years",
                         Excerpt(text));
     }

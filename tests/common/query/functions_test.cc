@@ -1,6 +1,7 @@
 #include <sqlite3.h>
 
 #include <array>
+#include <numbers>
 #include <random>
 #include <utility>
 #include <vector>
@@ -208,7 +209,7 @@ TEST_F(SqlFunctions, ReadScalarsOutOfJson) {
 }
 
 TEST_F(SqlFunctions, MeasureAlongGreatCircles) {
-  constexpr double kDegree = 6'371'008.8 * 3.141592653589793 / 180;
+  constexpr double kDegree = 6'371'008.8 * std::numbers::pi / 180;
   EXPECT_NEAR(Number("distance_m(0, 0, 90, 17)"), 90 * kDegree, 1e-3);
   EXPECT_NEAR(Number("distance_m(0, 179.5, 0, -179.5)"), kDegree, 1e-3);
   EXPECT_NEAR(Number("distance_m(89, 0, 89, 180)"), 2 * kDegree, 1e-3);
@@ -292,10 +293,11 @@ TEST_F(SqlFunctions, AgreeWithSqliteOverSeveralTilesOfRandomRows) {
   };
   std::string rows;
   for (size_t id = 0; id < kRows; ++id) {
-    rows += fmt::format("{}({}, {}, {}, null, {}, {}, null, {})", id == 0 ? "" : ",", id,
-                        random() % 8 == 0 ? "null" : std::to_string(int(random() % 25) - 12),
-                        (int(random() % 100) - 50) / 4.0, text(16), "cast(" + text(4) + " as blob)",
-                        std::array{"true", "false", "null"}[random() % 3]);
+    rows += fmt::format(
+        "{}({}, {}, {}, null, {}, {}, null, {})", id == 0 ? "" : ",", id,
+        random() % 8 == 0 ? "null" : std::to_string(static_cast<int>(random() % 25) - 12),
+        (static_cast<int>(random() % 100) - 50) / 4.0, text(16), "cast(" + text(4) + " as blob)",
+        std::array{"true", "false", "null"}[random() % 3]);
   }
   const std::vector<Column> columns = Rows(rows);
   const std::string table =
