@@ -34,7 +34,7 @@ constexpr std::array<Panel, 3> kPanels = {{
      "subscribe symbol, sum(volume) from orders group by 1 order by 2 desc limit 5"},
     {"A watchlist", "subscribe * from quotes where symbol in ['ACME', 'BOLT', 'NOVA']"},
     {"My large orders",
-     "subscribe * from orders where symbol = 'ACME' and owner = 'Me' and volume > 500"},
+     "subscribe * from orders where symbol='ACME' and owner='Me' and volume > 500"},
 }};
 
 // Moves the market and shows the panels, on the client's loop, until something stops the loop.

@@ -28,6 +28,15 @@ std::string OnOneLine(std::string_view text) {
   return Printable(line);
 }
 
+// Of the rows that match, a query's window holds some, and of those the screen shows some.
+std::string RowCounts(uint64_t shown, uint64_t held, uint64_t matching) {
+  if (shown == held) {
+    return (held < matching ? WithCommas(held) + " of " : "") + Counted(matching, "row");
+  }
+  return fmt::format("first {} of {}{}", shown, Counted(held, "row"),
+                     held < matching ? fmt::format(" ({} match)", WithCommas(matching)) : "");
+}
+
 }  // namespace
 
 LiveTable::LiveTable(std::string_view query, std::string_view caption)
@@ -154,10 +163,7 @@ std::string LiveTable::StateLine(const Canvas& canvas, size_t rows_shown) const 
     line.Add(stale ? "○ stale  " : "○ loading  ", style::kNotable);
   }
   if (!caption_.empty()) line.Add(caption_, style::kBold).Add("  ");
-  if (rows_shown < size()) line.Add(fmt::format("first {} of ", rows_shown), style::kDim);
-  const uint64_t rows = total().value_or(size());
-  if (rows != size()) line.Add(WithCommas(size()) + " of ", style::kDim);
-  line.Add(fmt::format("{} · {}", Counted(rows, "row"),
+  line.Add(fmt::format("{} · {}", RowCounts(rows_shown, size(), total().value_or(size())),
                        stale ? stale_reason_ : Counted(changes_, "change")),
            style::kDim);
   return line.text();

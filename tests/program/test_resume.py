@@ -36,8 +36,10 @@ def ops(events):
     return [event["op"] for event in events]
 
 
-def catch_up(server, query=QUERY, status=0):
-    result = server.run("subscribe", query, "--resume-file", "F", "--until-live", status=status)
+def catch_up(server, query=QUERY, *flags, status=0):
+    result = server.run(
+        "subscribe", query, "--resume-file", "F", "--until-live", *flags, status=status
+    )
     return result.stderr if status else json_lines(result.stdout)
 
 
@@ -143,6 +145,13 @@ def test_the_position_of_a_quiet_query_moves_on(sandbox, server):
     assert catch_up(server) == [LIVE]
 
 
+def test_a_star_keeps_its_columns_when_it_resumes_after_one_is_added(server):
+    catch_up(server, "select * from t")
+    server.sql("alter table t add column w int64; insert into t values (8, 80, 800)")
+    added = {"op": "add", "key": {"id": 8}, "row": {"id": 8, "v": 80}}
+    assert catch_up(server, "select * from t") == [added, LIVE]
+
+
 def test_a_replaced_data_directory_gives_a_reset(server):
     catch_up(server)
     subscriber = server.subscribe(QUERY).await_live()
@@ -160,6 +169,9 @@ def test_a_replaced_data_directory_gives_a_reset(server):
 def test_a_file_that_cannot_resume_the_query_gives_a_reset(sandbox, server):
     catch_up(server)
     assert ops(catch_up(server, "select v from t where v > 30")) == ["reset", "add", "live"]
+    for least in (30, 35):
+        query = "select v from t where v > $1"
+        assert ops(catch_up(server, query, "--param", least)) == ["reset", "add", "live"]
     for _ in range(2):
         assert ops(catch_up(server, "select count(*) from t")) == ["reset", "add", "live"]
     sandbox.file("F", "")
