@@ -23,8 +23,8 @@ uint64_t AllocationCount() { return allocations.load(std::memory_order_relaxed);
 extern "C" {
 
 void* __libc_malloc(size_t size);
-void* __libc_calloc(size_t count, size_t size);
-void* __libc_realloc(void* block, size_t size);
+void* __libc_calloc(size_t nmemb, size_t size);
+void* __libc_realloc(void* ptr, size_t size);
 
 void* malloc(size_t size) noexcept {
   livegrid::cli::allocations.fetch_add(1, std::memory_order_relaxed);

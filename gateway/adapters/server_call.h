@@ -79,7 +79,7 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   }
 
   ServerLoop& loop() { return loop_; }
-  GatewayApi& gateway() { return *loop_.gateway; }
+  GatewayApi& gateway() const { return *loop_.gateway; }
   grpc::ServerContext* context() { return &context_; }
 
  private:

@@ -151,5 +151,6 @@ def test_the_feed_drives_best_bid_best_ask_and_depth(sandbox, server):
             if "limit" in query:
                 assert server.sql(query) == rows
         # The last query has every level of which the one before it has the best ten.
-        subscribers[0].until(lambda n=len(rows): subscribers[0].copies[3].total == n, "the total")
+        total = len(rows)
+        subscribers[0].until(lambda n=total: subscribers[0].copies[3].total == n, "the total")
     assert not any(copy.counts["reset"] for s in subscribers for copy in s.copies.values())
