@@ -53,8 +53,7 @@ absl::StatusOr<bool> WasApplied(std::span<const ClusterMap::CatalogueReceipt> re
     if (receipt.number == attempt.number) return true;
     earlier_one_kept |= receipt.number < attempt.number;
   }
-  // The margin shrinks with the age, or a burst of others' statements would refuse a first attempt.
-  const Time first_sent = now - attempt.age - std::min<Duration>(attempt.age, kFirstSentMargin);
+  const Time first_sent = EarliestFirstSent(attempt, now);
   if (attempt.writer != WriterId{} && !earlier_one_kept &&
       receipts.size() >= limits::kCatalogueReceipts && first_sent < receipts.front().time) {
     return OutcomeUnknown(
@@ -66,6 +65,12 @@ absl::StatusOr<bool> WasApplied(std::span<const ClusterMap::CatalogueReceipt> re
 }
 
 }  // namespace
+
+Time EarliestFirstSent(const Attempt& attempt, Time now) {
+  // The margin shrinks with the age, or others' latest statements would cast doubt on a first
+  // attempt.
+  return now - attempt.age - std::min<Duration>(attempt.age, kFirstSentMargin);
+}
 
 void CatalogueEditor::Apply(Edit edit, const Attempt& attempt, Callback<absl::Status> done) {
   ClusterMap next = router_.map();

@@ -9,6 +9,8 @@
 
 namespace livegrid::gateway {
 
+Time EarliestFirstSent(const Attempt& attempt, Time now);
+
 // Applies CREATE, ALTER and DROP to the cluster map, once however often they are retried.
 class CatalogueEditor {
  public:

@@ -47,6 +47,21 @@ Attempt SqlCall::CurrentAttempt() const {
   return attempt;
 }
 
+// A retry is compiled against the tables as they are now, which may be after the first attempt.
+absl::Status SqlCall::CompileError(const absl::Status& cause) const {
+  const Attempt attempt = CurrentAttempt();
+  if (attempt.writer == WriterId{} || statements_[response_.results.size()].is_query) return cause;
+  const auto may_be_since = [&](const ClusterMap::CatalogueReceipt& edit) {
+    if (edit.writer == attempt.writer) return edit.number >= attempt.number;
+    return edit.time > EarliestFirstSent(attempt, context_.executor.Now());
+  };
+  if (std::ranges::none_of(context_.router.map().receipts, may_be_since)) return cause;
+  return OutcomeUnknown(
+      "outcome unknown: the statement may have been applied, but the tables have changed since it "
+      "was first sent: {}",
+      Message(cause));
+}
+
 void SqlCall::Step() {
   select_.reset();
   explain_.reset();
@@ -58,7 +73,7 @@ void SqlCall::Step() {
   absl::StatusOr<Plan> plan = Compile(text, context_.router.map().catalogue,
                                       {request_.parameters, context_.executor.Now()});
   if (!plan.ok()) {
-    Finish(plan.status());
+    Finish(CompileError(plan.status()));
     return;
   }
   std::visit(

@@ -28,6 +28,7 @@ class SqlCall {
   SqlCall(Context context, SqlRequest request, Callback<SqlResponse> done);
 
  private:
+  absl::Status CompileError(const absl::Status& cause) const;
   void Step();
   absl::Status CheckRequest() const;
   void Finish(absl::StatusOr<StatementResult> result);

@@ -29,9 +29,10 @@ inline constexpr size_t kInListValues = 100'000;
 inline constexpr size_t kParameters = 10'000;
 // What one statement's constants take, once parameters, aliases and patterns are written out.
 inline constexpr size_t kConstantBytes = 32 * kMiB;
-inline constexpr size_t kComputedTextBytes = 32 * kKiB;  // One value that a function makes.
+// One value that a function makes, beyond twice the text of the columns that its expression reads.
+inline constexpr size_t kComputedTextBytes = 32 * kKiB;
 // Text that one expression makes, and columns of such text in one result. These bound the
-// evaluator's memory, and keep a result's row within a message.
+// evaluator's memory.
 inline constexpr size_t kComputedTexts = 32;
 inline constexpr size_t kPatternBytes = 4 * kKiB;
 inline constexpr size_t kCompiledPatternBytes = 512 * kKiB;
@@ -72,6 +73,7 @@ inline constexpr size_t kSessionQueueBytes = 64 * kMiB;
 inline constexpr size_t kUnreadAnswerBytes = 512 * kMiB;   // Past a session's queue limit.
 inline constexpr size_t kGatewayQueueBytes = 1024 * kMiB;  // All the queues of a gateway loop.
 inline constexpr size_t kResultBytes = 512 * kMiB;  // What one top-N, sort or aggregate holds.
+inline constexpr size_t kEventBytes = 3 * kMiB;     // The selected values of one row.
 inline constexpr size_t kBindingBytes = 4 * kKiB;
 inline constexpr size_t kResultRowBytes = kRowBytes + (64 * kKiB);  // One row of such a result.
 inline constexpr size_t kResultBatchRows = 256;          // What its operators pass on at a time.

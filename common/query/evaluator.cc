@@ -81,7 +81,7 @@ class TileRun {
     if (memory.blames.size() <= term) memory.blames.resize(code.size());
     Operand& result = operands_[term];
     result.cells = {.type = step.type};
-    Call call(operands_, memory, count_,
+    Call call(code.first(term), operands_, memory, count_,
               {result, Allocate(step.type), step.type.is_text() ? &NextHeap(memory) : nullptr,
                memory.blames[term]});
     Functions()[step.b].run(call);

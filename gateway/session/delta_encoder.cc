@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "common/base/limits.h"
+
 namespace livegrid::gateway {
 namespace {
 
-constexpr size_t kEventBytes = sizeof(SubscriptionId) + sizeof(uint32_t) + sizeof(EventKind);
-constexpr size_t kFieldBytes = 40;
+constexpr size_t kEventOverhead = sizeof(SubscriptionId) + sizeof(uint32_t) + sizeof(EventKind);
+constexpr size_t kFieldOverhead = 40;
 
 }  // namespace
 
@@ -14,6 +16,7 @@ void DeltaEncoder::Encode(Batch& batch, std::span<const Hit> hits, Emit emit) {
   const Hit* previous = nullptr;
   bool is_event = false;
   for (const Hit& hit : hits) {
+    if (hit.projection->computes_text && !Fits(batch, hit)) continue;
     const bool same_cells = previous != nullptr && previous->row == hit.row &&
                             previous->projection == hit.projection && previous->kind == hit.kind;
     if (!same_cells) is_event = AddRow(batch, hit);
@@ -22,13 +25,24 @@ void DeltaEncoder::Encode(Batch& batch, std::span<const Hit> hits, Emit emit) {
     subscriptions_.push_back(hit.subscription);
     event_rows_.push_back(rows_ - 1);
     kinds_.push_back(hit.kind);
-    bytes_ += kEventBytes;
+    bytes_ += kEventOverhead;
     if (bytes_ + (fields_.size() * rows_) >= max_bytes_) {
       emit(Finish());
       previous = nullptr;
     }
   }
   if (!kinds_.empty()) emit(Finish());
+}
+
+bool DeltaEncoder::Fits(Batch& batch, const Hit& hit) {
+  if (std::ranges::count(oversized_, hit.subscription) > 0) return false;
+  if (hit.kind != EventKind::kAdd && hit.kind != EventKind::kUpdate) return true;
+  size_t bytes = 0;
+  for (const auto* fields : {&hit.projection->key, &hit.projection->columns}) {
+    for (const auto& field : *fields) bytes += batch.Load(*field).after.CellBytes(hit.row);
+  }
+  if (bytes > limits::kEventBytes) oversized_.push_back(hit.subscription);
+  return bytes <= limits::kEventBytes;
 }
 
 bool DeltaEncoder::AddRow(Batch& batch, const Hit& hit) {
@@ -57,7 +71,7 @@ void DeltaEncoder::AddCell(Field& field, Presence presence) {
   }
   if (field.presence.empty()) {
     fields_.push_back(&field);
-    bytes_ += kFieldBytes;
+    bytes_ += kFieldOverhead;
   }
   while (field.presence.size() + 1 < rows_) field.presence.push_back(Presence::kAbsent);
   field.presence.push_back(presence);

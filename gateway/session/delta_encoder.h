@@ -22,14 +22,18 @@ class DeltaEncoder {
 
   // `hits` are in order of row. Starts a new Deltas whenever one passes `max_bytes`.
   void Encode(Batch& batch, std::span<const Hit> hits, Emit emit);
+  // The subscriptions that have had a row too large for any message, and no event since.
+  std::vector<SubscriptionId> TakeOversized() { return std::exchange(oversized_, {}); }
 
  private:
+  bool Fits(Batch& batch, const Hit& hit);
   bool AddRow(Batch& batch, const Hit& hit);
   void AddCell(Field& field, Presence presence);
   Buffer Finish();
 
   size_t max_bytes_;
   Counters& counters_;
+  std::vector<SubscriptionId> oversized_;
 
   // The Deltas being built.
   uint32_t rows_ = 0;

@@ -13,8 +13,11 @@ constexpr size_t kFollowerWindowBytes = 4 * limits::kMiB;
 
 }  // namespace
 
-FrameSender::FrameSender(Hub& hub)
-    : hub_(hub), outbox_(hub.counters()), flush_(hub.executor(), [this] { Flush(); }) {}
+FrameSender::FrameSender(Hub& hub, Callback<SubscriptionId> on_failed)
+    : hub_(hub),
+      on_failed_(std::move(on_failed)),
+      outbox_(hub.counters()),
+      flush_(hub.executor(), [this] { Flush(); }) {}
 
 FrameSender::~FrameSender() {
   hub_.counters().Subtract(Counter::kQueuedBytes, counted_merged_bytes_);
@@ -57,6 +60,19 @@ absl::Status FrameSender::CheckLimits(double share) const {
   return absl::OkStatus();
 }
 
+// No subscription may be destroyed during a delivery, but the client has to hear before it gets
+// anything more of them.
+bool FrameSender::FailOversized() {
+  const std::vector<SubscriptionId> failed = hub_.delivery().encoder().TakeOversized();
+  for (const SubscriptionId id : failed) {
+    outbox_.Push(Notice{Notice::Kind::kError, id,
+                        LimitExceeded("a row's selected values are over the limit of {} MiB",
+                                      limits::kEventBytes / limits::kMiB)});
+    hub_.executor().Post(lifetime_.Guard([this, id] { on_failed_(id); }));
+  }
+  return !failed.empty();
+}
+
 void FrameSender::CountMergedBytes() {
   if (merged_.bytes() == counted_merged_bytes_) return;
   hub_.counters().Add(Counter::kQueuedBytes,
@@ -91,6 +107,7 @@ void FrameSender::TakeLive(Batch& batch, std::span<const Hit> hits) {
   }
   hub_.delivery().encoder().Encode(
       batch, hits, [&](Buffer deltas) { outbox_.Push(std::move(deltas), /*tentative=*/true); });
+  FailOversized();
 }
 
 void FrameSender::ChangeTotal(SubscriptionId id, uint64_t from, uint64_t to) {
@@ -130,6 +147,7 @@ void FrameSender::Settle() {
 void FrameSender::EndLiveFrame() {
   if (std::exchange(held_at_, nullptr)) {
     merged_.Drain(hub_.delivery(), [&](Buffer deltas) { outbox_.Push(std::move(deltas)); });
+    FailOversized();
     CountMergedBytes();
     hub_.Wake();  // A barrier may be waiting for this position.
   }
@@ -143,6 +161,12 @@ void FrameSender::EndLiveFrame() {
 }
 
 // Everything else.
+
+void FrameSender::Take(Batch& batch, std::span<const Hit> hits, const Follower& source) {
+  hub_.delivery().encoder().Encode(batch, hits,
+                                   [&](Buffer deltas) { Push(std::move(deltas), &source); });
+  if (FailOversized() && !frame_open()) EndFrame();
+}
 
 void FrameSender::Push(Buffer deltas, const Follower* source) {
   const size_t before = outbox_.bytes();

@@ -20,7 +20,8 @@ class Hub;
 // or the next is not due, the frame is held open across passes and its events are merged.
 class FrameSender {
  public:
-  explicit FrameSender(Hub& hub);
+  // `on_failed` hears, in a later task, of a subscription whose client has been told that it ended.
+  FrameSender(Hub& hub, Callback<SubscriptionId> on_failed);
   FrameSender(const FrameSender&) = delete;
   FrameSender& operator=(const FrameSender&) = delete;
   ~FrameSender();
@@ -51,6 +52,7 @@ class FrameSender {
 
   // From a follower, or from nowhere for the rows of a result. Those come all at once, so they do
   // not count toward the limits: the result's own limit bounds them.
+  void Take(Batch& batch, std::span<const Hit> hits, const Follower& source);
   void Push(Buffer deltas, const Follower* source);
   void EndPass(const Follower& source);
   void Notify(Notice notice);
@@ -76,10 +78,12 @@ class FrameSender {
   void ReleaseIfDue();
   void EndLiveFrame();
   void EndFrame();
+  bool FailOversized();
   void CountMergedBytes();
   void Flush();
 
   Hub& hub_;
+  Callback<SubscriptionId> on_failed_;
   Outbox outbox_;
   size_t uncounted_bytes_ = 0;
   PositionPtr last_sent_;

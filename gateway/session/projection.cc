@@ -69,6 +69,7 @@ Projections::Made Projections::Of(ResultLayout layout, std::span<const Expressio
     for (size_t i = 0; i < values.size(); ++i) {
       auto& fields = i < layout.key.size() ? projection.key : projection.columns;
       column(i).field = fields.emplace_back(FieldFor(values[i]))->id;
+      projection.computes_text |= values[i].type().is_text() && !values[i].is_column();
     }
     projection.layout = std::make_shared<const ResultLayout>(std::move(layout));
     return projection;

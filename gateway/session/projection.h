@@ -42,6 +42,7 @@ struct Projection {
   std::vector<std::shared_ptr<Field>> columns;
   std::shared_ptr<const ResultLayout> layout;  // Null for a result's inputs.
   bool of_result = false;                      // The rows are a result's, not a table's.
+  bool computes_text = false;
 
   // `columns` in the Batch that loaded them last.
   mutable uint64_t batch = 0;

@@ -34,7 +34,10 @@ size_t BytesOf(const SessionCommand& command) {
 
 }  // namespace
 
-Session::Session(Hub& hub) : hub_(hub), sender_(hub), subscriptions_(hub, sender_) {
+Session::Session(Hub& hub)
+    : hub_(hub),
+      sender_(hub, [this](SubscriptionId id) { subscriptions_.Drop(id); }),
+      subscriptions_(hub, sender_) {
   hub_.counters().Add(Counter::kSessions);
 }
 

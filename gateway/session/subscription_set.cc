@@ -152,10 +152,12 @@ absl::Status SubscriptionSet::Change(Member& member, const ModifyCommand& reques
 }
 
 void SubscriptionSet::Cancel(SubscriptionId id) {
-  const auto found = members_.find(id);
-  if (found == members_.end()) return;
-  sender_.Notify({Notice::Kind::kCancelled, id});
-  Remove(*found->second);
+  if (Has(id)) sender_.Notify({Notice::Kind::kCancelled, id});
+  Drop(id);
+}
+
+void SubscriptionSet::Drop(SubscriptionId id) {
+  if (const auto found = members_.find(id); found != members_.end()) Remove(*found->second);
 }
 
 void SubscriptionSet::Clear() {
@@ -253,8 +255,7 @@ void SubscriptionSet::Remove(Member& member) {
 
 void SubscriptionSet::Take(Batch& batch, std::span<const Hit> hits, const Follower* source) {
   if (source != nullptr) {
-    hub_.delivery().encoder().Encode(
-        batch, hits, [&](Buffer deltas) { sender_.Push(std::move(deltas), source); });
+    sender_.Take(batch, hits, *source);
   } else if (const absl::Status full = sender_.CheckLimits(1); !full.ok()) {
     FallBehind(full);
   } else {

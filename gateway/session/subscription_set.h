@@ -37,6 +37,8 @@ class SubscriptionSet final : public Sink {
               uint64_t command);
   void Modify(const ModifyCommand& request, uint64_t command);
   void Cancel(SubscriptionId id);
+  // These two tell the client nothing.
+  void Drop(SubscriptionId id);
   void Clear();
 
   // For the hub.

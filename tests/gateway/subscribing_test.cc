@@ -135,6 +135,44 @@ TEST_F(Subscribing, ARowThatManySubscriptionsOfASessionMatchIsSentOnce) {
   EXPECT_LT(viewer.link().traffic().bytes, 11'000);
 }
 
+TEST_F(Subscribing, FunctionsWorkOnLongTextAndOnlyARowThatFitsNoMessageEndsItsQuery) {
+  Start();
+  Sql("create table notes (id int64 primary key, s string)");
+  const std::string greedy = "select lower(s), upper(s), trim(s), s || '!' from notes";
+  Viewer& viewer = NewViewer();
+  const CountingCopy& lengths = Subscribe(
+      viewer, "select length(coalesce(s, '') || '!') from notes where upper(s) like 'XX%'");
+  const CountingCopy& early = Subscribe(viewer, greedy);
+  viewer.CatchUp();
+  Sql(fmt::format("insert into notes values (1, '{}'); update notes set s = s || s",
+                  std::string(450'000, 'x')));
+  const CountingCopy& late = Subscribe(viewer, greedy);
+  viewer.CatchUp();
+  EXPECT_EQ(lengths.Sum(0), 900'001);
+  EXPECT_EQ(early.events, 1);
+  EXPECT_THAT(ErrorOf(early.status()), HasSubstr("limit of 3 MiB"));
+  EXPECT_THAT(ErrorOf(late.status()), HasSubstr("limit of 3 MiB"));
+  EXPECT_THAT(ErrorOf(grid().Sql("update notes set s = s || s").error), HasSubstr("limit"));
+  EXPECT_EQ(Count(Counter::kSubscriptions), 1);
+}
+
+TEST_F(Subscribing, ParametersAreValuesInStatementsAndQueries) {
+  Start();
+  Viewer& viewer = NewViewer();
+  const CountingCopy& copy =
+      Subscribe(viewer, "select v from t where v > $1", {.parameters = {int64_t{5}}});
+  std::optional<SqlResponse> response;
+  grid().gateway().RunSql(
+      {.statements = "insert into t values (1, $1), (2, $2); select $3 from t where v = $2",
+       .parameters = {int64_t{5}, int64_t{6}, std::string("'; drop table t")}},
+      [&](SqlResponse answer) { response = std::move(answer); });
+  ASSERT_TRUE(simulator().RunUntil([&] { return response.has_value(); }));
+  ASSERT_TRUE(IsOk(response->error));
+  EXPECT_EQ(response->results[1].rows[0][0], Value(std::string("'; drop table t")));
+  viewer.CatchUp();
+  EXPECT_EQ(copy.Sum(0), 6);
+}
+
 TEST_F(Subscribing, MemoryReturnsAfterAHundredThousandComeAndGo) {
   Start();
   Fill(0, 10, 1);

@@ -94,6 +94,17 @@ TEST_P(Retry, PastTheHorizonHasAnUnknownOutcome) {
   EXPECT_THAT(Rows("select n from t where id = 1"), ElementsAre("3"));
 }
 
+TEST(CatalogueRetry, OfAWriteThatNoLongerCompilesIsNotCalledAFailure) {
+  TestGrid grid;
+  ASSERT_TRUE(IsOk(grid.Sql("create table t (id int64 primary key)").error));
+  const std::string script = "insert into t values (1); alter table t add column v int64";
+  const Attempt attempt{.writer = WriterId{9}, .number = BatchNumber{1}};
+  ASSERT_TRUE(IsOk(grid.Sql(script, attempt).error));
+  EXPECT_TRUE(absl::IsUnknown(grid.Sql(script, attempt).error));
+  const Attempt fresh{.writer = WriterId{9}, .number = BatchNumber{3}};
+  EXPECT_TRUE(absl::IsInvalidArgument(grid.Sql("insert into t values (2)", fresh).error));
+}
+
 TEST(CatalogueRetry, AfterItsReceiptIsGoneHasAnUnknownOutcome) {
   TextGrid grid;
   Attempt attempt = Try(1);

@@ -1,5 +1,6 @@
 #include "common/query/functions/call.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "common/base/limits.h"
@@ -7,13 +8,16 @@
 namespace livegrid {
 
 Fault TextTooLong() {
-  static const std::string kCause = fmt::format("computed text over the limit of {} KiB",
-                                                limits::kComputedTextBytes / limits::kKiB);
+  static const std::string kCause = fmt::format(
+      "computed text over the limit of {} KiB more than twice its columns, or {} MiB in all",
+      limits::kComputedTextBytes / limits::kKiB, limits::kRowBytes / limits::kMiB);
   return {kCause};
 }
 
-Call::Call(std::span<const Operand> operands, CallMemory& memory, uint32_t count, Output out)
-    : operands_(operands),
+Call::Call(std::span<const Instruction> earlier, std::span<const Operand> operands,
+           CallMemory& memory, uint32_t count, Output out)
+    : earlier_(earlier),
+      operands_(operands),
       memory_(memory),
       count_(count),
       lanes_(LaneMask::First(count)),
@@ -69,8 +73,20 @@ void Call::Put(uint32_t lane, Decimal value) {
   given_.Set(lane);
 }
 
+// Long text may come from the data, but a query cannot make it out of nothing.
+size_t Call::TextLimit(uint32_t lane) const {
+  size_t limit = limits::kComputedTextBytes;
+  for (size_t term = 0; term < earlier_.size(); ++term) {
+    if (earlier_[term].opcode == Opcode::kColumn && earlier_[term].type.is_text()) {
+      limit += 2 * operands_[term].cells.Text(lane).size();
+    }
+  }
+  return std::min(limit, limits::kRowBytes);
+}
+
 void Call::Put(uint32_t lane, std::string_view value) {
-  if (value.size() > limits::kComputedTextBytes) return Put(lane, TextTooLong());
+  if (value.size() > limits::kComputedTextBytes && value.size() > TextLimit(lane))
+    return Put(lane, TextTooLong());
   out_.text->AppendText(value);
   PutWord(lane, out_.text->view().words[out_.text->size() - 1]);
 }

@@ -21,7 +21,7 @@ struct Fault {
 };
 
 inline constexpr Fault kOverflow{"overflow"};
-// The text would be over limits::kComputedTextBytes.
+// The text would be longer than limits::kComputedTextBytes allows.
 Fault TextTooLong();
 
 // What a function returns that cannot always give a T.
@@ -52,8 +52,10 @@ class Call {
     std::vector<Blame>& blames;
   };
 
-  // `memory.arguments` are places in `operands`, and each has its cells.
-  Call(std::span<const Operand> operands, CallMemory& memory, uint32_t count, Output out);
+  // `memory.arguments` are places in `operands`, and each has its cells. `earlier` are the
+  // instructions before the call.
+  Call(std::span<const Instruction> earlier, std::span<const Operand> operands, CallMemory& memory,
+       uint32_t count, Output out);
 
   size_t size() const { return memory_.arguments.size(); }
   const Operand& argument(size_t index) const { return operands_[memory_.arguments[index]]; }
@@ -106,7 +108,9 @@ class Call {
     given_.Set(lane);
   }
   void Accuse(uint32_t lane, Blame blame);
+  size_t TextLimit(uint32_t lane) const;
 
+  std::span<const Instruction> earlier_;
   std::span<const Operand> operands_;
   CallMemory& memory_;
   uint32_t count_;

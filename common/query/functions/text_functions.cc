@@ -69,7 +69,7 @@ Outcome<std::string> Replace(Text text, Text old, Text replacement) {
         static_cast<const char*>(memmem(text.data(), text.size(), old.data(), old.size()));
     if (found == nullptr) break;
     result.append(text.data(), found).append(replacement);
-    if (result.size() > limits::kComputedTextBytes) return TextTooLong();
+    if (result.size() > limits::kRowBytes) return TextTooLong();
     text = {found + old.size(), text.end()};
   }
   result += text;
@@ -80,7 +80,7 @@ void Concatenate(Call& call) {
   std::string joined;
   call.Strict().ForEach([&](uint32_t lane) {
     joined.clear();
-    for (size_t i = 0; i < call.size() && joined.size() <= limits::kComputedTextBytes; ++i) {
+    for (size_t i = 0; i < call.size() && joined.size() <= limits::kRowBytes; ++i) {
       joined += call.Get<Text>(i, lane);
     }
     call.Put(lane, joined);
