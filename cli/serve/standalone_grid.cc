@@ -26,10 +26,13 @@ void RunOn(Executor& executor, Task task) {
   finished.wait();
 }
 
-ClusterMap NewMap(size_t partitions) {
+HistoryId NewHistory() {
   std::random_device random;
-  return {.history = HistoryId{std::uniform_int_distribution<uint64_t>(1)(random)},
-          .partitions = std::vector<ClusterMap::Placement>(partitions)};
+  return HistoryId{std::uniform_int_distribution<uint64_t>(1)(random)};
+}
+
+ClusterMap NewMap(size_t partitions) {
+  return {.history = NewHistory(), .partitions = std::vector<ClusterMap::Placement>(partitions)};
 }
 
 }  // namespace
@@ -63,6 +66,8 @@ absl::StatusOr<ClusterMap> StandaloneGrid::OpenStorage() {
 
 absl::StatusOr<uint16_t> StandaloneGrid::Start() {
   LG_ASSIGN_OR_RETURN(ClusterMap map, OpenStorage());
+  map.BeginHistory(NewHistory(), [&](PartitionId partition) { return journal_->Head(partition); });
+  LG_RETURN_IF_ERROR(directory_->SaveMap(map.Encode()));
   // The nodes share one journal, so partitions are dealt anew at each start.
   for (size_t i = 0; i < map.partitions.size(); ++i) {
     map.partitions[i].primary = static_cast<NodeId>(i % server_.loop_count());

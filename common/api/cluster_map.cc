@@ -1,5 +1,6 @@
 #include "common/api/cluster_map.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -31,6 +32,20 @@ absl::Status ReadCatalogue(ByteReader& in, Catalogue& catalogue) {
 
 }  // namespace
 
+void ClusterMap::BeginHistory(HistoryId next, absl::FunctionRef<Sequence(PartitionId)> head) {
+  Position& end = ancestors.emplace_back(Position{std::exchange(history, next)});
+  for (PartitionId id{}; Raw(id) < partitions.size(); id = Next(id))
+    end.sequences.push_back(head(id));
+  if (ancestors.size() > limits::kAncestors) ancestors.erase(ancestors.begin());
+}
+
+std::optional<Position> ClusterMap::Inherit(Position position) const {
+  const auto holds_it = [&](const Position& end) { return end.Covers(position); };
+  if (position.history != history && std::ranges::none_of(ancestors, holds_it)) return std::nullopt;
+  position.history = history;
+  return position;
+}
+
 Buffer ClusterMap::Encode() const {
   ByteWriter out;
   out.Put(kFormatVersion);
@@ -49,6 +64,11 @@ Buffer ClusterMap::Encode() const {
     out.Put(receipt.writer);
     out.Put(receipt.number);
     out.Put(receipt.time);
+  }
+  out.Put(static_cast<uint32_t>(ancestors.size()));
+  for (const Position& end : ancestors) {
+    out.Put(end.history);
+    for (const Sequence sequence : end.sequences) out.Put(sequence);
   }
   return out.Finish();
 }
@@ -70,6 +90,11 @@ absl::StatusOr<ClusterMap> ClusterMap::Decode(const Buffer& bytes) {
   for (auto left = in.Get<uint32_t>(); left > 0 && in.ok(); --left) {
     map.receipts.push_back(
         {.writer = in.Get<WriterId>(), .number = in.Get<BatchNumber>(), .time = in.Get<Time>()});
+  }
+  for (auto left = in.Get<uint32_t>(); left > 0 && in.ok(); --left) {
+    Position& end = map.ancestors.emplace_back(Position{in.Get<HistoryId>()});
+    end.sequences.resize(map.partitions.size());
+    for (Sequence& sequence : end.sequences) sequence = in.Get<Sequence>();
   }
   if (!in.ok() || !in.rest().empty()) return Damaged("it has the wrong length");
   if (map.partitions.empty() || map.partitions.size() > limits::kPartitions) {

@@ -74,6 +74,7 @@ inline constexpr size_t kUnreadAnswerBytes = 512 * kMiB;   // Past a session's q
 inline constexpr size_t kGatewayQueueBytes = 1024 * kMiB;  // All the queues of a gateway loop.
 inline constexpr size_t kResultBytes = 512 * kMiB;  // What one top-N, sort or aggregate holds.
 inline constexpr size_t kEventBytes = 3 * kMiB;     // The selected values of one row.
+inline constexpr size_t kAncestors = 64;            // Restarts that a resume token outlives.
 inline constexpr size_t kBindingBytes = 4 * kKiB;
 inline constexpr size_t kResultRowBytes = kRowBytes + (64 * kKiB);  // One row of such a result.
 inline constexpr size_t kResultBatchRows = 256;          // What its operators pass on at a time.

@@ -28,6 +28,7 @@ std::vector<ScriptStatement> SplitScript(std::string_view script);
 struct Arguments {
   std::span<const Value> parameters;  // $1, $2, ...
   std::optional<Time> now;            // Absent for a live query, which may not call now().
+  size_t star_columns = ~size_t{0};   // `*` covers only so many columns, `_version` counted.
 };
 
 // One statement, with or without a semicolon.

@@ -16,6 +16,7 @@ class OneShotQuery {
   // Starts the scan.
   OneShotQuery(const FeedContext& context, Reader& reader, size_t max_bytes);
 
+  Reader& reader() const { return reader_; }
   bool IsScanning() const { return snapshot_.has_value(); }
   // Does a turn's work. Once there is a status the query is over, and that is how it ended.
   std::optional<absl::Status> Advance();

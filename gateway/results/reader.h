@@ -28,7 +28,6 @@ struct Reader {
   SharedResult* reading = nullptr;
   Window window;                  // Of `reading`.
   std::optional<uint64_t> total;  // Of a window, for its kLive.
-  uint64_t one_shot = 0;          // Its number among the results, if it is `once`.
 };
 
 }  // namespace livegrid::gateway

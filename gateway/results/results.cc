@@ -1,7 +1,5 @@
 #include "gateway/results/results.h"
 
-#include <algorithm>
-
 #include "gateway/session/hub.h"
 #include "gateway/session/subscription_set.h"
 
@@ -9,11 +7,11 @@ namespace livegrid::gateway {
 
 void Results::Await(Reader& reader, bool again) {
   if (reader.subscription.once) {
-    reader.one_shot = ++last_number_;
-    one_shots_[reader.one_shot].reader = &reader;
+    unstarted_.Add(reader.subscription, reader);
     return hub_.Wake();
   }
   if (reader.awaited != nullptr) reader.awaited->StopAwaiting(reader);
+  unseated_.Remove(reader.subscription);
   const ResultShape shape(*reader.plan);
   std::string name = fmt::format("{} {}", reader.plan->window.has_value(), shape.fingerprint);
   if (const auto found = by_name_.find(name); found != by_name_.end()) {
@@ -29,12 +27,19 @@ void Results::Await(Reader& reader, bool again) {
 void Results::Forget(Reader& reader) {
   if (reader.awaited != nullptr) reader.awaited->StopAwaiting(reader);
   if (reader.reading != nullptr) reader.reading->StopReading(reader);
-  if (one_shots_.erase(std::exchange(reader.one_shot, 0)) > 0) hub_.Wake();
+  unseated_.Remove(reader.subscription);
+  unstarted_.Remove(reader.subscription);
+  if (one_shots_.erase(reader.key()) > 0) hub_.Wake();
 }
 
 void Results::PassOnChanges() {
   for (SharedResult* result : changed_) result->PassOnChanges();
   changed_.clear();
+}
+
+void Results::SeatSoon(Reader& reader) {
+  unseated_.Add(reader.subscription, reader);
+  hub_.Wake();
 }
 
 void Results::TendSoon(SharedResult& result) {
@@ -51,13 +56,16 @@ void Results::Unshare(SharedResult& result) {
 void Results::Tend() {
   for (const uint64_t number : std::exchange(untended_, {})) {
     SharedResult& result = *results_.at(number);
-    const SharedResult::State state = result.Tend();
-    if (state == SharedResult::State::kReadersWait) untended_.insert(number);
-    if (state != SharedResult::State::kUnused) continue;
+    if (result.Tend()) continue;
     Unshare(result);
     untended_.erase(number);
     results_.erase(number);
   }
+  unseated_.Offer([](Reader& reader) {
+    if (!reader.owner.HasRoom() || reader.owner.IsBehind()) return false;
+    reader.awaited->Seat(reader);
+    return true;
+  });
 }
 
 void Results::RestartThoseOnFeed(const absl::Status& cause) {
@@ -68,19 +76,20 @@ void Results::RestartThoseOnFeed(const absl::Status& cause) {
 
 void Results::AdvanceOneShots() {
   std::vector<std::pair<Reader*, absl::Status>> ended;
-  auto scans = static_cast<size_t>(std::ranges::count_if(one_shots_, [](const auto& entry) {
-    return entry.second.query && entry.second.query->IsScanning();
-  }));
-  for (auto& [number, one_shot] : one_shots_) {
-    auto& [reader, query] = one_shot;
-    if (query) {
-      if (auto status = query->Advance()) ended.emplace_back(reader, *std::move(status));
-    } else if (scans < limits::kConcurrentScans && reader->owner.HasRoom()) {
-      query = std::make_unique<OneShotQuery>(context_, *reader, hub_.limits().result_bytes);
-      ++scans;
-    }
+  size_t scans = 0;
+  for (const auto& [key, query] : one_shots_) {
+    if (auto status = query->Advance()) ended.emplace_back(&query->reader(), *std::move(status));
+    scans += query->IsScanning() ? 1 : 0;
   }
   for (const auto& [reader, status] : ended) reader->owner.End(reader->subscription, status);
+  if (scans >= limits::kConcurrentScans) return;
+  unstarted_.Offer([&](Reader& reader) {
+    if (scans >= limits::kConcurrentScans || !reader.owner.HasRoom()) return false;
+    one_shots_[reader.key()] =
+        std::make_unique<OneShotQuery>(context_, reader, hub_.limits().result_bytes);
+    ++scans;
+    return true;
+  });
 }
 
 }  // namespace livegrid::gateway

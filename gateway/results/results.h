@@ -10,6 +10,7 @@
 
 #include "gateway/results/one_shot_query.h"
 #include "gateway/results/shared_result.h"
+#include "gateway/session/session_queues.h"
 
 namespace livegrid::gateway {
 
@@ -39,17 +40,13 @@ class Results {
 
   // For a result.
   void PassOnLater(SharedResult& result) { changed_.push_back(&result); }
+  void SeatSoon(Reader& reader);
   void TendSoon(SharedResult& result);
   // No new reader will be given it.
   void Unshare(SharedResult& result);
   Scratch& scratch() { return scratch_; }
 
  private:
-  struct OneShot {
-    Reader* reader = nullptr;
-    std::unique_ptr<OneShotQuery> query;  // Null until there is room for its scan.
-  };
-
   Hub& hub_;
   const FeedContext& context_;
   Projections projections_;
@@ -60,8 +57,11 @@ class Results {
   absl::flat_hash_map<std::string_view, SharedResult*> by_name_;
   absl::btree_set<uint64_t> untended_;
   std::vector<SharedResult*> changed_;
-  absl::btree_map<uint64_t, OneShot> one_shots_;
+  SessionQueues<Reader> unseated_;
   uint64_t last_number_ = 0;
+
+  SessionQueues<Reader> unstarted_;
+  absl::btree_map<Reader::Key, std::unique_ptr<OneShotQuery>> one_shots_;
 };
 
 }  // namespace livegrid::gateway

@@ -10,6 +10,7 @@ namespace livegrid::gateway {
 namespace {
 
 constexpr size_t kEventsAtOnce = 64 * 1024;
+constexpr uint64_t kFewRows = 1000;
 
 }  // namespace
 
@@ -45,7 +46,7 @@ uint64_t SharedResult::serial() const { return Waves::kResultsSerial; }
 void SharedResult::Await(Reader& reader) {
   reader.awaited = this;
   awaiting_[reader.key()] = &reader;
-  hub_.results().TendSoon(*this);
+  if (input_.on_feed()) hub_.results().SeatSoon(reader);
 }
 
 void SharedResult::StopAwaiting(Reader& reader) {
@@ -68,23 +69,27 @@ std::vector<Reader*> SharedResult::AllReaders() const {
   return readers;
 }
 
-SharedResult::State SharedResult::Tend() {
+bool SharedResult::Tend() {
   if (!failure_.ok()) End(input_, failure_);
-  for (const auto& [key, reader] : input_.on_feed() ? awaiting_ : Readers()) {
-    if (reader->owner.HasRoom() && !reader->owner.IsBehind()) Seat(*reader);
-  }
   absl::erase_if(views_, [&](const auto& entry) {
     if (!entry.second.readers.empty()) return false;
     if (input_.on_feed()) result_.Close(entry.first);
     windows_.erase(entry.second.window);
     return true;
   });
-  if (awaiting_.empty()) return views_.empty() ? State::kUnused : State::kSettled;
-  return input_.on_feed() ? State::kReadersWait : State::kSettled;
+  return !awaiting_.empty() || !views_.empty();
 }
 
 void SharedResult::Seat(Reader& reader) {
   const Window window = reader.plan->window.value_or(Window());
+  // The rows are queued all at once.
+  if (reader.owner.sender().AreAllQueuesFull() && std::min(total_, window.limit) > kFewRows) {
+    return reader.owner.End(
+        reader.subscription,
+        LimitExceeded(
+            "the result's rows cannot be sent while all queues are over their limit of {} bytes",
+            hub_.limits().all_queues_bytes));
+  }
   const auto [open, is_new] = windows_.try_emplace(window);
   if (is_new) open->second = result_.Open(window);
   const WindowId id = open->second;
@@ -187,6 +192,7 @@ void SharedResult::Deliver(const View& view, const Changes& changes,
 void SharedResult::Join(Subscription& /*input*/) {
   input_.follower->Remove(input_);
   Flush();
+  for (const auto& [key, reader] : awaiting_) hub_.results().SeatSoon(*reader);
   hub_.results().TendSoon(*this);
 }
 

@@ -34,16 +34,19 @@ class SharedResult final : public Sink {
 
   // Before the live feed's pass ends, if it has given this anything.
   void PassOnChanges();
-  // Between passes: starts the readers that can start, and closes the windows that no one reads.
-  enum class State : uint8_t { kSettled, kReadersWait, kUnused };
-  State Tend();
+  // These two between passes. The first closes the windows that no one reads, and returns whether
+  // the result is still wanted. The second gives a reader that awaits it its rows.
+  bool Tend();
+  void Seat(Reader& reader);
   void RestartIfOnFeed(const absl::Status& cause);
 
   uint64_t serial() const override;
   bool HasRoom() const override { return true; }
+  bool CanMerge() const override { return false; }
   absl::Status CheckPace() const override { return absl::OkStatus(); }
   bool IsBehind() const override { return false; }
   void Take(Batch& batch, std::span<const Hit> hits, const Follower* source) override;
+  void Pause(const Follower& /*source*/) override {}
   void EndPass(const Follower& /*source*/) override {}
   void Join(Subscription& input) override;
   void Leave(Subscription& /*input*/) override {}
@@ -59,7 +62,6 @@ class SharedResult final : public Sink {
 
   void Flush();
   void Deliver(const View& view, const Changes& changes, std::span<const EventKind> kinds);
-  void Seat(Reader& reader);
   void SendDifference(Reader& reader, WindowId window);
   std::vector<Reader*> AllReaders() const;
   void Retire();

@@ -11,16 +11,6 @@ namespace {
 
 static_assert(sizeof(Binding) == 16);
 
-uint64_t HashOf(std::string_view query, std::span<const Value> parameters) {
-  std::string values;
-  for (const Value& value : parameters) {
-    values += static_cast<char>(value.index());
-    AppendValueJson(value, values);
-  }
-  return XXH3_64bits_withSeed(query.data(), query.size(),
-                              XXH3_64bits(values.data(), values.size()));
-}
-
 // The table as it was when `binding` was made, if it has gained columns since.
 SchemaPtr AsItWas(const Catalogue& catalogue, const Binding& binding) {
   const SchemaPtr table = catalogue.Find(binding.table);
@@ -41,18 +31,30 @@ std::optional<Binding> Binding::Decode(std::string_view bytes) {
   return binding.version == kVersion ? std::optional(binding) : std::nullopt;
 }
 
-absl::StatusOr<BoundQuery> BindQuery(std::string_view query, const Arguments& arguments,
+uint64_t HashQuery(std::string_view query, std::span<const Value> parameters) {
+  std::string values;
+  for (const Value& value : parameters) {
+    values += static_cast<char>(value.index());
+    AppendValueJson(value, values);
+  }
+  return XXH3_64bits_withSeed(query.data(), query.size(),
+                              XXH3_64bits(values.data(), values.size()));
+}
+
+absl::StatusOr<BoundQuery> BindQuery(std::string_view query, Arguments arguments,
                                      const Catalogue& catalogue,
                                      const std::optional<Binding>& earlier) {
   const auto bind = [&](const Catalogue& tables) -> absl::StatusOr<BoundQuery> {
     LG_ASSIGN_OR_RETURN(SelectPlan plan, CompileQuery(query, tables, arguments));
-    const Binding binding{.columns = static_cast<uint16_t>(plan.table->columns.size()),
+    const Binding binding{.columns = static_cast<uint16_t>(
+                              std::min(plan.table->columns.size(), arguments.star_columns)),
                           .table = plan.table->id,
-                          .query = HashOf(query, arguments.parameters)};
+                          .query = HashQuery(query, arguments.parameters)};
     return BoundQuery{std::move(plan), binding};
   };
   if (const SchemaPtr table = earlier ? AsItWas(catalogue, *earlier) : nullptr) {
     if (absl::StatusOr<BoundQuery> bound = bind({.tables = {table}}); bound.ok()) return bound;
+    arguments.star_columns = earlier->columns;
   }
   return bind(catalogue);
 }

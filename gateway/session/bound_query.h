@@ -31,9 +31,11 @@ struct BoundQuery {
   Binding binding;
 };
 
-// With `earlier`, columns that its table has gained since are left out, unless the query needs
-// them.
-absl::StatusOr<BoundQuery> BindQuery(std::string_view query, const Arguments& arguments,
+uint64_t HashQuery(std::string_view query, std::span<const Value> parameters);
+
+// With `earlier`, `*` leaves out the columns that its table has gained since, and they hide no
+// name.
+absl::StatusOr<BoundQuery> BindQuery(std::string_view query, Arguments arguments,
                                      const Catalogue& catalogue,
                                      const std::optional<Binding>& earlier);
 

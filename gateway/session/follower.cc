@@ -43,6 +43,7 @@ void Follower::Add(Subscription& subscription) {
   subscription.member = static_cast<uint32_t>(members_.size());
   members_.push_back(&subscription);
   ++sinks_[subscription.sink];
+  every_change_ |= subscription.every_change;
 }
 
 void Follower::Remove(Subscription& subscription) {
@@ -100,6 +101,11 @@ void Follower::OpenCursor(PositionPtr position) {
 
 bool Follower::HasRoom() const {
   return std::ranges::any_of(sinks_, [](const auto& entry) { return entry.first->HasRoom(); });
+}
+
+bool Follower::CanReadLog() const {
+  const auto can_merge = [](const auto& entry) { return entry.first->CanMerge(); };
+  return HasRoom() || (IsMergeable() && std::ranges::any_of(sinks_, can_merge));
 }
 
 bool Follower::HasSinkBehind() const {
@@ -170,7 +176,11 @@ bool Follower::ReadLog(const Position& live) {
     const auto replay = replays_.find(table);
     return replay == replays_.end() ? nullptr : replay->second.table->schema.get();
   };
-  if (!HasRoom()) return false;
+  const auto may_go_on = [&] {
+    for (const auto& [sink, count] : sinks_) sink->Pause(*this);
+    return CanReadLog();
+  };
+  if (!may_go_on()) return false;
   if (!cursor_->destination()) {
     const absl::Status begun =
         cursor_->Begin(live, kHeadStart * context_.tuning.log_pass_bytes, wanted);
@@ -178,7 +188,7 @@ bool Follower::ReadLog(const Position& live) {
     if (!cursor_->destination()) return false;
   }
   for (uint64_t work = 0; cursor_->changes() != nullptr; work += ReplaySlice(*cursor_->changes())) {
-    if (!HasRoom()) return false;
+    if (!may_go_on()) return false;
     if (work >= kHeadStart * context_.tuning.turn_work) return true;
   }
   cursor_->Finish();
@@ -203,7 +213,7 @@ uint64_t Follower::ReplaySlice(const Changes& changes) {
 
 bool Follower::IsArrivingAt(const Position& live) const {
   return cursor_ && !snapshot_ && cursor_->destination() && *cursor_->destination() == live &&
-         HasRoom();
+         CanReadLog();
 }
 
 void Follower::JoinIfAt(const Position& live) {

@@ -48,6 +48,8 @@ class Follower {
   void StartModifying(PositionPtr position);
 
   bool HasRoom() const;
+  // Whether its sinks may merge what it gives them now, so that a slow client still catches up.
+  bool IsMergeable() const { return !every_change_ && !snapshot_; }
   bool HasSinkBehind() const;
   bool IsScanning() const { return snapshot_.has_value(); }
   bool IsModifying() const { return modifying_; }
@@ -71,6 +73,7 @@ class Follower {
   };
 
   void OpenSnapshot(std::vector<ExpressionPtr> conditions);
+  bool CanReadLog() const;
   bool ReadLogToSnapshot();
   bool ReadSnapshot();
   bool ReadLog(const Position& live);
@@ -84,6 +87,7 @@ class Follower {
   const FeedContext& context_;
   std::vector<Subscription*> members_;          // Null where one has left.
   absl::flat_hash_map<Sink*, uint32_t> sinks_;  // How many members each has.
+  bool every_change_ = false;                   // Of any member.
   std::optional<SnapshotReader> snapshot_;
   bool modifying_ = false;  // The snapshot has two conditions a member: the new, then the old.
   std::optional<LogCursor> cursor_;

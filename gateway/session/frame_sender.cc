@@ -16,6 +16,7 @@ constexpr size_t kFollowerWindowBytes = 4 * limits::kMiB;
 FrameSender::FrameSender(Hub& hub, Callback<SubscriptionId> on_failed)
     : hub_(hub),
       on_failed_(std::move(on_failed)),
+      follower_window_(std::min(hub.limits().session_queue_bytes / 4, kFollowerWindowBytes)),
       outbox_(hub.counters()),
       flush_(hub.executor(), [this] { Flush(); }) {}
 
@@ -37,9 +38,7 @@ bool FrameSender::AreAllQueuesFull() const {
 
 bool FrameSender::HasRoom() const {
   // A snapshot for a client that is not reading would only take the place of what was dropped.
-  const size_t window = fell_back_ || AreAllQueuesFull()
-                            ? 0
-                            : std::min(hub_.limits().session_queue_bytes / 4, kFollowerWindowBytes);
+  const size_t window = fell_back_ || AreAllQueuesFull() ? 0 : follower_window_;
   room_wanted_ |= outbox_.bytes() > window;
   return outbox_.bytes() <= window;
 }
@@ -53,7 +52,7 @@ absl::Status FrameSender::CheckLimits(double share) const {
   }
   // When all the queues together are too large, those above an even share give way.
   if (AreAllQueuesFull() &&
-      held * hub_.counters().Get(Counter::kSessions) > limits.all_queues_bytes) {
+      bytes() * hub_.counters().Get(Counter::kSessions) > limits.all_queues_bytes) {
     return LimitExceeded("the client reads too slowly for the limit of {} bytes on all queues",
                          limits.all_queues_bytes);
   }
@@ -74,9 +73,10 @@ bool FrameSender::FailOversized() {
 }
 
 void FrameSender::CountMergedBytes() {
-  if (merged_.bytes() == counted_merged_bytes_) return;
-  hub_.counters().Add(Counter::kQueuedBytes,
-                      merged_.bytes() - std::exchange(counted_merged_bytes_, merged_.bytes()));
+  size_t bytes = merged_.bytes();
+  for (const auto& [follower, merged] : catching_up_) bytes += merged.bytes();
+  if (bytes == counted_merged_bytes_) return;
+  hub_.counters().Add(Counter::kQueuedBytes, bytes - std::exchange(counted_merged_bytes_, bytes));
 }
 
 // The live feed.
@@ -86,7 +86,8 @@ void FrameSender::BeginLivePass() {
   hub_.EndFrameAfterPass(*this);
   const bool early =
       spacing_ > Duration::zero() && hub_.executor().Now() < last_live_frame_ + spacing_;
-  const bool slow = outbox_.HasFrame() && outbox_.bytes() > hub_.tuning().merge_after_bytes;
+  const bool slow = outbox_.HasFrame() &&
+                    outbox_.bytes() > std::min(hub_.tuning().merge_after_bytes, follower_window_);
   if (!held_at_ && (early || slow)) held_at_ = hub_.position();
 }
 
@@ -163,6 +164,12 @@ void FrameSender::EndLiveFrame() {
 // Everything else.
 
 void FrameSender::Take(Batch& batch, std::span<const Hit> hits, const Follower& source) {
+  if (source.IsMergeable() && (IsBackedUp() || catching_up_.contains(&source))) {
+    MergeBuffer& merged = catching_up_[&source];
+    for (const Hit& hit : hits) merged.Add(batch.changes(), hit);
+    hub_.counters().Add(Counter::kMerged, hits.size());
+    return CountMergedBytes();
+  }
   hub_.delivery().encoder().Encode(batch, hits,
                                    [&](Buffer deltas) { Push(std::move(deltas), &source); });
   if (FailOversized() && !frame_open()) EndFrame();
@@ -177,17 +184,41 @@ void FrameSender::Push(Buffer deltas, const Follower* source) {
   if (receiver_) flush_.Pull();
 }
 
+void FrameSender::Pause(const Follower& source) {
+  if (catching_up_.contains(&source) && HasRoom()) Drain(source);
+}
+
 void FrameSender::EndPass(const Follower& source) {
-  if (&source == behind_ && mid_pass_) EndFrame();
+  if (&source != behind_ || !mid_pass_) return;
+  Drain(source);
+  EndFrame();
+}
+
+void FrameSender::Drain(const Follower& source) {
+  auto merged = catching_up_.extract(&source);
+  if (!merged) return;
+  mid_pass_ |= &source == behind_;
+  merged.mapped().Drain(hub_.delivery(), [&](Buffer deltas) { Push(std::move(deltas), &source); });
+  CountMergedBytes();
+  if (FailOversized() && !frame_open()) EndFrame();
 }
 
 void FrameSender::Notify(Notice notice) {
+  if (notice.kind == Notice::Kind::kError) Hurry();
   outbox_.Push(std::move(notice));
   if (!frame_open()) EndFrame();
 }
 
+void FrameSender::Hurry() {
+  if (!held_at_) return;
+  last_live_frame_ = Time();
+  hub_.executor().Post(lifetime_.Guard([this] { ReleaseIfDue(); }));
+}
+
 void FrameSender::Forget(SubscriptionId id) {
   merged_.Forget(id);
+  for (auto& [follower, merged] : catching_up_) merged.Forget(id);
+  absl::erase_if(catching_up_, [](const auto& entry) { return entry.second.empty(); });
   totals_.erase(id);
   CountMergedBytes();
 }

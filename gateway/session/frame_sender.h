@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
 #include <span>
@@ -37,9 +38,12 @@ class FrameSender {
   const PositionPtr& position() const;
   // The follower whose passes make the frames, while the live feed's do not.
   const Follower* behind() const { return behind_; }
-  size_t bytes() const { return outbox_.bytes() + merged_.bytes(); }
+  size_t bytes() const { return outbox_.bytes() + counted_merged_bytes_; }
   // After a no, the hub is woken when the client has read something.
   bool HasRoom() const;
+  bool AreAllQueuesFull() const;
+  // Whether a follower's changes are better merged than queued.
+  bool IsBackedUp() const { return outbox_.bytes() > follower_window_; }
   // The error that names the limit, if the session holds over this share of it; otherwise OK.
   absl::Status CheckLimits(double share) const;
 
@@ -51,11 +55,17 @@ class FrameSender {
   void Settle();
 
   // From a follower, or from nowhere for the rows of a result. Those come all at once, so they do
-  // not count toward the limits: the result's own limit bounds them.
+  // not count toward the session's own limit.
   void Take(Batch& batch, std::span<const Hit> hits, const Follower& source);
   void Push(Buffer deltas, const Follower* source);
+  // What has been merged of a follower's changes is queued by these three: when there is room, when
+  // the frame cannot end without it, and at once.
+  void Pause(const Follower& source);
   void EndPass(const Follower& source);
+  void Drain(const Follower& source);
   void Notify(Notice notice);
+  // The frame that is being held does not wait for the spacing.
+  void Hurry();
   // Drops what is being merged for a subscription that has ended or is reset.
   void Forget(SubscriptionId id);
   // Sends the position if it has moved, so that a quiet session's resume token advances.
@@ -72,8 +82,9 @@ class FrameSender {
     uint64_t now = 0;
   };
 
-  bool frame_open() const { return mid_pass_ || held_at_ != nullptr; }
-  bool AreAllQueuesFull() const;
+  bool frame_open() const {
+    return mid_pass_ || held_at_ != nullptr || catching_up_.contains(behind_);
+  }
   void BeginLivePass();
   void ReleaseIfDue();
   void EndLiveFrame();
@@ -84,6 +95,7 @@ class FrameSender {
 
   Hub& hub_;
   Callback<SubscriptionId> on_failed_;
+  size_t follower_window_;
   Outbox outbox_;
   size_t uncounted_bytes_ = 0;
   PositionPtr last_sent_;
@@ -94,6 +106,7 @@ class FrameSender {
   bool mid_pass_ = false;  // The queue ends in part of a pass, so no frame may end there.
   PositionPtr held_at_;    // Where the frame began, if it is being held.
   MergeBuffer merged_;
+  absl::flat_hash_map<const Follower*, MergeBuffer> catching_up_;
   size_t counted_merged_bytes_ = 0;
   absl::btree_map<SubscriptionId, Total> totals_;
   std::vector<Hit> unmerged_;

@@ -26,6 +26,7 @@ class MergeBuffer {
   void Drain(Delivery& delivery, DeltaEncoder::Emit emit);
   void Clear();
 
+  bool empty() const { return pending_.empty(); }
   size_t bytes() const { return bytes_; }
 
  private:

@@ -118,11 +118,12 @@ void Session::Defer(SessionCommand command) {
 absl::StatusOr<Position> Session::CheckToken(Position position,
                                              const absl::StatusOr<NodeHeads>& heads) {
   LG_RETURN_IF_ERROR(heads.status());
-  if (!hub_.router().PositionOf(*heads).Covers(position)) {
+  const std::optional<Position> inherited = hub_.router().map().Inherit(std::move(position));
+  if (!inherited || !hub_.router().PositionOf(*heads).Covers(*inherited)) {
     return FailedPrecondition("the token is from another grid, or the data has been replaced");
   }
-  hub_.Hear(position);
-  return position;
+  hub_.Hear(*inherited);
+  return *inherited;
 }
 
 void Session::Resume(absl::StatusOr<Position> position) {

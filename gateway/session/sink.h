@@ -20,6 +20,8 @@ class Sink {
   virtual uint64_t serial() const = 0;
   // Whether a follower may give it more.
   virtual bool HasRoom() const = 0;
+  // Whether it can take more from the log without room, by merging it.
+  virtual bool CanMerge() const = 0;
   // The error for a sink that cannot keep up with the others on its follower; otherwise OK.
   virtual absl::Status CheckPace() const = 0;
   // Whether it is reading the log, so that nothing of its can join the live feed for now.
@@ -27,6 +29,8 @@ class Sink {
 
   // `hits` are in order of row. `source` is null for the live feed. No subscription ends in here.
   virtual void Take(Batch& batch, std::span<const Hit> hits, const Follower* source) = 0;
+  // Between two slices of the log.
+  virtual void Pause(const Follower& source) = 0;
   virtual void EndPass(const Follower& source) = 0;
 
   // The live feed is between passes for these two. The subscription's follower has reached it, or

@@ -53,9 +53,10 @@ absl::StatusOr<SubscriptionSet::Member*> SubscriptionSet::Add(const SubscribeCom
   }
   Arguments arguments{request.parameters};
   if (request.once) arguments.now = hub_.executor().Now();
+  std::optional<Binding> earlier = Binding::Decode(request.binding);
+  if (earlier && earlier->query != HashQuery(request.query, request.parameters)) earlier.reset();
   LG_ASSIGN_OR_RETURN(BoundQuery bound,
-                      BindQuery(request.query, arguments, hub_.router().map().catalogue,
-                                Binding::Decode(request.binding)));
+                      BindQuery(request.query, arguments, hub_.router().map().catalogue, earlier));
   auto member = std::make_unique<Member>();
   member->table = hub_.QueriesOf(bound.plan.table);
   LG_ASSIGN_OR_RETURN(member->projection,
@@ -146,7 +147,7 @@ absl::Status SubscriptionSet::Change(Member& member, const ModifyCommand& reques
     hub_.results().Await(*member.reader, /*again=*/false);
   } else {
     member.next_condition = std::make_shared<const Expression>(std::move(bound.plan.condition));
-    hub_.waves().Modify(member);
+    if (member.on_feed()) hub_.waves().Modify(member);
   }
   return absl::OkStatus();
 }
@@ -202,8 +203,10 @@ void SubscriptionSet::Join(Subscription& subscription) {
     return Restart(member, Aborted("the session fell behind while this subscription started"));
   }
   sender_.Settle();
+  if (member.follower != nullptr) sender_.Drain(*member.follower);
   LeaveFollower(member);
-  if (!member.next_condition) SayLive(member);
+  if (member.next_condition) return hub_.waves().Modify(member);
+  SayLive(member);
 }
 
 void SubscriptionSet::Restart(Subscription& subscription, const absl::Status& cause) {
@@ -220,6 +223,7 @@ void SubscriptionSet::End(Subscription& subscription, const absl::Status& cause)
   Member& member = MemberOf(subscription);
   if (cause.ok()) {
     SayLive(member);
+    sender_.Hurry();
   } else {
     sender_.Notify({Notice::Kind::kError, member.id, cause});
   }

@@ -52,9 +52,11 @@ class SubscriptionSet final : public Sink {
 
   uint64_t serial() const override { return serial_; }
   bool HasRoom() const override { return sender_.HasRoom(); }
+  bool CanMerge() const override { return sender_.IsBackedUp() && sender_.CheckLimits(0.375).ok(); }
   absl::Status CheckPace() const override { return sender_.CheckLimits(0.5); }
   bool IsBehind() const override { return sender_.behind() != nullptr; }
   void Take(Batch& batch, std::span<const Hit> hits, const Follower* source) override;
+  void Pause(const Follower& source) override { sender_.Pause(source); }
   void EndPass(const Follower& source) override { sender_.EndPass(source); }
   void Join(Subscription& subscription) override;
   void Leave(Subscription& /*subscription*/) override { sender_.Settle(); }

@@ -27,7 +27,7 @@ void Waves::Add(Subscription& subscription, bool again) {
   const bool alone = again || subscription.once || !sink.HasRoom() || sink.IsBehind() ||
                      sink.serial() == kResultsSerial;
   const Key key{subscription.table->schema->id, alone ? sink.serial() : 0, subscription.once,
-                NamesItsKeys(subscription)};
+                subscription.every_change, NamesItsKeys(subscription)};
   Forming*& wave = by_key_[key];
   if (wave == nullptr) {
     forming_.push_back(
@@ -69,7 +69,7 @@ void Waves::Start(Running& running) {
 }
 
 void Waves::Modify(Subscription& subscription) {
-  modifying_[KeyOf(subscription)] = &subscription;
+  modifying_.Add(subscription, subscription);
   context_.wake.Pull();
 }
 
@@ -78,17 +78,17 @@ void Waves::StartModifying(Running& running, const PositionPtr& live) {
     return follower->IsModifying() && follower->HasRoom();
   };
   if (modifying_.empty() || std::ranges::any_of(running, is_busy)) return;
-  absl::btree_map<TableId, std::unique_ptr<Follower>> waves;
-  absl::erase_if(modifying_, [&](const auto& entry) {
-    Subscription& subscription = *entry.second;
-    if (!subscription.on_feed() || !subscription.sink->HasRoom()) return false;
-    std::unique_ptr<Follower>& wave = waves[subscription.table->schema->id];
+  absl::btree_map<Key, std::unique_ptr<Follower>> waves;
+  modifying_.Offer([&](Subscription& subscription) {
+    if (subscription.sink->IsBehind() || !subscription.sink->HasRoom()) return false;
+    std::unique_ptr<Follower>& wave =
+        waves[{.table = subscription.table->schema->id, .every_change = subscription.every_change}];
     if (!wave) wave = std::make_unique<Follower>(context_);
     subscription.sink->Leave(subscription);
     wave->Add(subscription);
     return true;
   });
-  for (auto& [table, wave] : waves) {
+  for (auto& [key, wave] : waves) {
     wave->StartModifying(live);
     running.push_back(std::move(wave));
   }

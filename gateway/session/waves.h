@@ -3,10 +3,10 @@
 #include <absl/container/btree_map.h>
 
 #include <memory>
-#include <utility>
 #include <vector>
 
 #include "gateway/session/follower.h"
+#include "gateway/session/session_queues.h"
 
 namespace livegrid::gateway {
 
@@ -30,9 +30,9 @@ class Waves {
   // Starts the waves that may, and moves them to `running`.
   void Start(Running& running);
 
-  // The subscription has a next condition. It stays as it is until its wave starts.
+  // The subscription has a next condition. It stays on the live feed until its wave starts.
   void Modify(Subscription& subscription);
-  void Forget(const Subscription& subscription) { modifying_.erase(KeyOf(subscription)); }
+  void Forget(const Subscription& subscription) { modifying_.Remove(subscription); }
   // The live feed is at `live`, between passes.
   void StartModifying(Running& running, const PositionPtr& live);
 
@@ -41,7 +41,8 @@ class Waves {
     TableId table{};
     uint64_t sink = 0;  // Its serial, if the wave is one sink's own.
     bool once = false;
-    bool by_key = false;  // These need no scan, so they wait for none.
+    bool every_change = false;  // These cannot be merged, so they keep their client's pace.
+    bool by_key = false;        // These need no scan, so they wait for none.
 
     auto operator<=>(const Key&) const = default;
   };
@@ -51,16 +52,13 @@ class Waves {
     std::unique_ptr<Follower> follower;
   };
 
-  static std::pair<uint64_t, SubscriptionId> KeyOf(const Subscription& subscription) {
-    return {subscription.sink->serial(), subscription.id};
-  }
   bool IsReady(const Forming& wave);
 
   Executor& executor_;
   const FeedContext& context_;
   std::vector<std::unique_ptr<Forming>> forming_;  // Oldest first.
   absl::btree_map<Key, Forming*> by_key_;
-  absl::btree_map<std::pair<uint64_t, SubscriptionId>, Subscription*> modifying_;
+  SessionQueues<Subscription> modifying_;
   Trigger retry_;
 };
 

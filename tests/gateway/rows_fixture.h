@@ -21,7 +21,12 @@ class CountingCopy : public client::LiveCopy {
   }
   void OnReset(const absl::Status& reason) override {
     resets.push_back(ErrorOf(reason));
+    is_whole = false;
     LiveCopy::OnReset(reason);
+  }
+  void OnLive() override {
+    is_whole = true;
+    LiveCopy::OnLive();
   }
 
   bool is_live() const { return state() == State::kLive && status().ok(); }
@@ -33,6 +38,7 @@ class CountingCopy : public client::LiveCopy {
   }
 
   SubscriptionId id{};
+  bool is_whole = false;  // Though it may be stale.
   size_t events = 0;
   std::vector<std::string> resets;
 };

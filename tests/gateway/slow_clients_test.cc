@@ -133,6 +133,77 @@ TEST_F(SlowClients, ManyTogetherStayNearTheLimitOnAllQueues) {
   EXPECT_THAT(clients.front().second->resets, ElementsAre(HasSubstr("all queues")));
 }
 
+TEST_F(SlowClients, BecomeLiveOnATableThatChangesFasterThanTheyRead) {
+  Start({.tuning = {.deltas_bytes = 1024, .frame_message_bytes = 4096},
+         .limits = {.session_queue_bytes = 256 * limits::kKiB}});
+  Fill(0, 5000, 0);
+  Viewer& viewer = NewViewer();
+  viewer.link().SetDelay(milliseconds(50));
+  const CountingCopy& copy = Subscribe(viewer, "select v from t");
+  int v = 0;
+  const auto write_until_live = [&] {
+    for (const int first = v; !copy.is_live(); simulator().RunFor(milliseconds(5))) {
+      ASSERT_LT(v - first, 2000);
+      Fill(0, 100, ++v);
+    }
+  };
+  write_until_live();
+  viewer.link().Disconnect();
+  for (int round = 0; round < 200; ++round) Fill(0, 100, ++v);
+  viewer.link().Connect();
+  write_until_live();
+  viewer.CatchUp();
+  EXPECT_THAT(copy.resets, IsEmpty());
+  EXPECT_EQ(Count(Counter::kResumes), 1);
+  EXPECT_EQ(copy.Sum(0), 100 * v);
+}
+
+TEST_F(SlowClients, LargeResultsAreRefusedWhileAllQueuesAreFull) {
+  Start({.limits = {.all_queues_bytes = 2 * limits::kMiB}});
+  Fill(0, 20'000, 1);
+  std::vector<std::pair<Viewer*, CountingCopy*>> clients(10);
+  for (auto& [viewer, copy] : clients) {
+    viewer = &NewViewer();
+    viewer->link().SetStalled(true);
+    copy = &Subscribe(*viewer, "select id, count(*) from t group by id");
+    simulator().RunFor(milliseconds(100));
+  }
+  EXPECT_LT(Count(Counter::kQueuedBytes), 3 * limits::kMiB);
+  Viewer& healthy = NewViewer();
+  const CountingCopy& small = Subscribe(healthy, "select count(*) from t");
+  const CountingCopy& large = Subscribe(healthy, "select id, count(*) from t group by id");
+  healthy.CatchUp();
+  EXPECT_EQ(small.Sum(0), 20'000);
+  EXPECT_THAT(ErrorOf(large.status()), HasSubstr("limit of 2097152 bytes"));
+  for (const auto& [viewer, copy] : clients) Release(*viewer);
+  EXPECT_EQ(clients.front().second->size(), 20'000);
+}
+
+TEST_F(SlowClients, AnErrorAndAOneShotAnswerDoNotWaitForTheMaximumRate) {
+  Start();
+  Viewer& viewer = NewViewer();
+  viewer.session().SetMaxRate(0.01);
+  const CountingCopy& copy = Subscribe(viewer, "select v from t");
+  viewer.CatchUp();
+  for (int v = 1; v <= 3; ++v) Fill(0, 1, v);
+  const CountingCopy& once = Subscribe(viewer, "select v from t", {.once = true});
+  EXPECT_TRUE(simulator().RunUntil([&] { return once.is_live(); }, seconds(1)));
+  for (int v = 4; v <= 6; ++v) Fill(0, 1, v);
+  Sql("drop table t");
+  EXPECT_TRUE(simulator().RunUntil([&] { return !copy.status().ok(); }, seconds(1)));
+}
+
+TEST_F(SlowClients, ASessionThatOnlySendsIsClosedAtTheLimitOnUnreadAnswers) {
+  Start();
+  const std::unique_ptr<SessionStream> session = grid().gateway().OpenSession();
+  const size_t limit = limits::kSessionQueueBytes + limits::kUnreadAnswerBytes;
+  for (uint32_t id = 0; id < (limit / limits::kKiB) + 2; ++id) session->Send(BarrierCommand{id});
+  absl::Status answer;
+  session->Receive([&](const absl::StatusOr<FrameMessage>& message) { answer = message.status(); });
+  simulator().RunUntil([&] { return !answer.ok(); }, seconds(1));
+  EXPECT_THAT(ErrorOf(answer), HasSubstr(fmt::format("limit of {} unread bytes", limit)));
+}
+
 TEST_F(SlowClients, AMaximumRateSpacesFramesAndMergesUnlessEveryChangeIsAskedFor) {
   Start();
   Viewer& viewer = NewViewer();
@@ -155,7 +226,7 @@ TEST_F(SlowClients, AMaximumRateSpacesFramesAndMergesUnlessEveryChangeIsAskedFor
 
 // Money moves between two tables, so only a session that shows whole transactions adds up.
 TEST_F(SlowClients, NoFrameShowsHalfATransaction) {
-  for (uint64_t seed = 1; seed <= 30; ++seed) {
+  for (uint64_t seed = 1; seed <= 60; ++seed) {
     Start({.seed = seed,
            .partitions = 3,
            .tuning = Tuning::Harsh(),
@@ -166,21 +237,19 @@ TEST_F(SlowClients, NoFrameShowsHalfATransaction) {
     std::vector<const CountingCopy*> copies;
     size_t frames = 0;
     Viewer& viewer = NewViewer(0, [&] {
-      const auto whole = [](const CountingCopy* copy) {
-        return copy->state() != CountingCopy::State::kLoading;
-      };
-      if (!whole(copies[0]) || !whole(copies[1])) return;
+      if (!copies[0]->is_whole || !copies[1]->is_whole) return;
       ++frames;
       EXPECT_EQ(copies[0]->Sum(0), -copies[1]->Sum(0)) << "seed " << seed;
       if (!copies[2]->is_live() || !copies[0]->is_live()) return;
       EXPECT_EQ(copies[0]->Sum(0), copies[2]->Sum(0)) << "seed " << seed;
     });
-    copies = {&Subscribe(viewer, "select v from t", {.every_change = true}),
+    copies = {&Subscribe(viewer, "select v from t", {.every_change = seed % 5 < 2}),
               &Subscribe(viewer, "select v from u", {.every_change = seed % 3 == 0}),
               &Subscribe(viewer, "select v from t order by v limit 4")};
     std::mt19937_64 random(seed);
     for (int step = 0; step < 200; ++step) {
       if (random() % 12 == 0) viewer.link().SetStalled(random() % 2 == 0);
+      if (random() % 40 == 0) viewer.link().SetDelay(milliseconds(random() % 2 * 10));
       if (random() % 60 == 0) viewer.link().BreakAfter(random() % 5);
       Sql(
           fmt::format("begin; update t set v = v + 1 where id = {0}; update u set v = v - 1 where "
@@ -287,6 +356,7 @@ TEST_F(Resuming, ATokenOfOtherDataOrAnotherQueryGivesAReset) {
   const SubscriptionId id = Subscribe(first, "select v from t").id;
   first.CatchUp();
   const std::string token = first.session().Token();
+  Sql("alter table t add column w int64");
   const auto resume = [&](const std::string& query) -> const CountingCopy& {
     Viewer& viewer = NewViewer();
     EXPECT_TRUE(IsOk(viewer.session().ResumeFrom(token)));
@@ -297,6 +367,8 @@ TEST_F(Resuming, ATokenOfOtherDataOrAnotherQueryGivesAReset) {
   EXPECT_EQ(resume("select v from t").events, 0);
   EXPECT_THAT(resume("select v from t where v > 0").resets,
               ElementsAre(HasSubstr("another query")));
+
+  EXPECT_EQ(resume("select * from t").layout().columns.size(), 3);
 
   // The same history with less in it, as from an old copy of the data; then another history.
   for (const uint64_t seed : {1, 2}) {

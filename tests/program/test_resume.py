@@ -166,6 +166,24 @@ def test_a_replaced_data_directory_gives_a_reset(server):
     assert ops(catch_up(server)) == ["reset", "add", "live"]
 
 
+def test_an_old_copy_of_the_data_gives_a_reset_even_once_it_is_written_past_the_token(server):
+    catch_up(server)
+    old_copy = f"{server.data_dir}.old"
+    server.process.stop()
+    shutil.copytree(server.data_dir, old_copy)
+    server.start()
+    server.sql("insert into t values (9, 111)")
+    assert ops(catch_up(server)) == ["add", "live"]
+    server.process.stop()
+    shutil.rmtree(server.data_dir)
+    shutil.move(old_copy, server.data_dir)
+    server.start()
+    server.sql("insert into t values (9, 222)")
+    events = catch_up(server)
+    assert events[0]["op"] == "reset"
+    assert {"op": "add", "key": {"id": 9}, "row": {"v": 222}} in events
+
+
 def test_a_file_that_cannot_resume_the_query_gives_a_reset(sandbox, server):
     catch_up(server)
     assert ops(catch_up(server, "select v from t where v > 30")) == ["reset", "add", "live"]

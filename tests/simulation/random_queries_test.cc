@@ -132,6 +132,7 @@ class Player {
     if (trouble.kind == kBreak) viewer.link().BreakAfter(trouble.amount - 1);
     if (trouble.kind == kOutage) viewer.link().Disconnect();
     if (trouble.kind == kStall) viewer.link().SetStalled(true);
+    if (trouble.kind == kCrawl) viewer.link().SetDelay(std::chrono::milliseconds(trouble.amount));
     if (trouble.kind == kPace) viewer.session().SetMaxRate(trouble.amount);
     if (trouble.kind == kRestart) user_.Restart();
     if (trouble.kind != kRecover) return;
@@ -148,7 +149,10 @@ class Player {
   }
 
   void operator()(const Scenario::Check& check) {
-    for (const int session : {0, 1}) Recover(session);
+    for (const int session : {0, 1}) {
+      Recover(session);
+      user_.viewer(session).link().SetDelay({});
+    }
     user_.CatchUp();
     for (const auto& [id, total] : check.totals) {
       const StrictCopy& copy = subscriptions_.at(id).copy;

@@ -51,8 +51,8 @@ class Author {
     if (dice_.OneIn(3)) {
       using enum Scenario::Trouble::Kind;
       scenario_.steps.emplace_back(
-          Scenario::Trouble{dice_.Pick({kBreak, kBreak, kOutage, kStall, kStall, kPace, kRecover,
-                                        kRecover, kRestart}),
+          Scenario::Trouble{dice_.Pick({kBreak, kBreak, kOutage, kStall, kStall, kCrawl, kPace,
+                                        kRecover, kRecover, kRestart}),
                             dice_.Below(2), dice_.Pick({1, 2, 3, 10, 50})});
     }
     RandomTable& table = AnyTable();

@@ -34,11 +34,11 @@ struct Scenario {
   };
   // What befalls a session. It lasts until the next check, at most.
   struct Trouble {
-    enum class Kind : uint8_t { kBreak, kOutage, kStall, kPace, kRecover, kRestart };
+    enum class Kind : uint8_t { kBreak, kOutage, kStall, kCrawl, kPace, kRecover, kRestart };
 
     Kind kind = Kind::kBreak;
     int session = 0;
-    int amount = 0;  // Messages until the break, or frames a second.
+    int amount = 0;  // Messages until the break, milliseconds a message, or frames a second.
   };
   struct Cancel {
     int id = 0;

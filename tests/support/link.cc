@@ -17,7 +17,8 @@ class Link::Stream final : public SessionStream {
   }
   void Receive(Callback<absl::StatusOr<FrameMessage>> done) override {
     receiver_ = std::move(done);
-    Wake();
+    if (link_.delay_ == Duration::zero()) return Wake();
+    poll_.PullAt(link_.executor_.Now() + link_.delay_);
   }
 
   void Wake() { poll_.Pull(); }

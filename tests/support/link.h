@@ -27,6 +27,8 @@ class Link final : public GatewayApi {
 
   // While stalled, nothing is read from the gateway.
   void SetStalled(bool stalled);
+  // A message is read only so long after the one before.
+  void SetDelay(Duration delay) { delay_ = delay; }
   // Breaks the open streams, and new ones until Connect.
   void Disconnect();
   void Connect(size_t gateway = 0);
@@ -53,6 +55,7 @@ class Link final : public GatewayApi {
   TestGrid& grid_;
   Executor& executor_;
   size_t gateway_;
+  Duration delay_{};
   bool up_ = true;
   bool stalled_ = false;
   std::optional<size_t> break_after_;

@@ -142,6 +142,10 @@ SchemaPtr TestGrid::Describe(std::string table) {
 void TestGrid::CrashAndRestart() {
   process_.reset();
   journal_.Crash();
+  ClusterMap map = Unwrap(ClusterMap::Decode(stored_map_));
+  map.BeginHistory(HistoryId{simulator_.random()()},
+                   [&](PartitionId id) { return journal_.Head(id); });
+  stored_map_ = map.Encode();
   failure_ = absl::OkStatus();
   process_ = std::make_unique<Process>(*this);
 }

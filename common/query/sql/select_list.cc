@@ -11,7 +11,10 @@ absl::Status SelectList::Add(const Select::Item& item) {
   if (const auto* star = std::get_if<Select::Star>(&item.value)) {
     LG_RETURN_IF_ERROR(scope_.CheckQualifier(context_.source, star->table));
     auto& [nodes, names] = *context_.expressions;
-    for (const ColumnSpec& column : std::span(scope_.table->columns).subspan(kFirstUserColumn)) {
+    const std::span columns(scope_.table->columns);
+    const size_t end =
+        std::clamp<size_t>(context_.arguments->star_columns, kFirstUserColumn, columns.size());
+    for (const ColumnSpec& column : columns.first(end).subspan(kFirstUserColumn)) {
       const auto first = static_cast<uint32_t>(nodes.size());
       nodes.push_back({.kind = NodeKind::kColumn,
                        .name = static_cast<uint32_t>(names.size()),

@@ -149,6 +149,7 @@ ClusterMap SampleMap() {
   table.ttl = Duration(0x0102);
   return {.version = MapVersion{7},
           .history = HistoryId{0xabcd},
+          .ancestors = {{HistoryId{2}, {Sequence{4}}}},
           .partitions = {{NodeId{5}, Epoch{6}}},
           .catalogue = {.tables = {std::make_shared<const Schema>(table)}, .next_id = TableId{4}},
           .receipts = {{WriterId{8}, BatchNumber{9}, Time(Duration(3))}}};
@@ -165,7 +166,8 @@ TEST(ClusterMapTest, HasTheDocumentedBytes) {
       "\10\0\0\0_version\2\0\0\1\1\0\0\0k\4\14\2\1\1\0\0\0v\2\0\0\0"
       "\1\0\1\0\1\0\1\0"      // Its key and partition columns.
       "\2\0\2\1\0\0\0\0\0\0"  // VERSION BY and TTL.
-      "\1\0\0\0\10\0\0\0\0\0\0\0\11\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"s;  // One receipt.
+      "\1\0\0\0\10\0\0\0\0\0\0\0\11\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"  // One receipt.
+      "\1\0\0\0\2\0\0\0\0\0\0\0\4\0\0\0\0\0\0\0"s;                  // One ancestor.
   EXPECT_EQ(SampleMap().Encode().view(), bytes);
   EXPECT_EQ(Unwrap(ClusterMap::Decode(Buffer(bytes))).Encode().view(), bytes);
 }
