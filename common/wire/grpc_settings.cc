@@ -64,6 +64,9 @@ std::vector<ChannelSetting> ClientSettings() {
   return WithSharedSettings(
       {{GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kClientPingTimeoutMs},
        {GRPC_ARG_ENABLE_RETRIES, 0},
+       // Left to itself the window grows to many MiB, which the gateway can no longer merge.
+       {GRPC_ARG_HTTP2_BDP_PROBE, 0},
+       {GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, limits::kMiB},
        {GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1},
        // A new channel makes a new connection, free of an earlier one's backoff.
        {GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1}});
