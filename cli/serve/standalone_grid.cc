@@ -31,8 +31,13 @@ HistoryId NewHistory() {
   return HistoryId{std::uniform_int_distribution<uint64_t>(1)(random)};
 }
 
+// A batch names its table by id alone, so one meant for an earlier grid must not fit this one.
 ClusterMap NewMap(size_t partitions) {
-  return {.history = NewHistory(), .partitions = std::vector<ClusterMap::Placement>(partitions)};
+  std::random_device random;
+  const TableId first_table{std::uniform_int_distribution<uint32_t>(1, 1U << 30)(random)};
+  return {.history = NewHistory(),
+          .partitions = std::vector<ClusterMap::Placement>(partitions),
+          .catalogue = {.next_id = first_table}};
 }
 
 }  // namespace
@@ -120,7 +125,7 @@ absl::Status StandaloneGrid::Stop() {
   server_.Stop();
   journal_loop_.Stop();
   helper_.Stop();
-  return journal_ ? journal_->Sync() : absl::OkStatus();
+  return journal_ ? journal_->Close() : absl::OkStatus();
 }
 
 }  // namespace livegrid::cli

@@ -55,7 +55,7 @@ class StandaloneGrid {
   ThreadLoop journal_loop_{"journal"};
   ThreadLoop helper_{"helper"};
   std::optional<node::DataDirectory> directory_;
-  std::unique_ptr<node::Journal> journal_;
+  std::unique_ptr<node::DiskJournal> journal_;
   std::optional<node::JournalWriter> journal_writer_;
   std::optional<EmbeddedCoordinator> coordinator_;
   DirectBus bus_;

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "common/base/bytes.h"
-#include "lvc-node/adapters/rocks_journal.h"
 
 namespace livegrid::node {
 namespace {
@@ -20,7 +19,19 @@ namespace fs = std::filesystem;
 constexpr uint32_t kFormatVersion = 1;
 constexpr std::string_view kFormatFile = "FORMAT";
 constexpr std::string_view kFormatPrefix = "livegrid data directory, format ";
+// Ends the format file until the journal exists, and so while nothing can have been acknowledged.
+constexpr std::string_view kNewMark = "being created\n";
 constexpr std::string_view kMapFile = "cluster-map";
+
+absl::Status WriteFormat(const fs::path& directory, bool is_new) {
+  return ReplaceFile(directory / kFormatFile, fmt::format("{}{}\n{}", kFormatPrefix, kFormatVersion,
+                                                          is_new ? kNewMark : ""));
+}
+
+absl::StatusOr<bool> IsNew(const fs::path& directory) {
+  LG_ASSIGN_OR_RETURN(const std::string format, ReadFile(directory / kFormatFile));
+  return format.ends_with(kNewMark);
+}
 
 absl::Status Foreign(const fs::path& directory, const fs::path& entry) {
   return FailedPrecondition(
@@ -50,7 +61,7 @@ absl::Status Initialise(const fs::path& directory) {
     const fs::path name = entry.filename();
     if (name != temporary && name != "lost+found") return Foreign(directory, name);
   }
-  return ReplaceFile(directory / kFormatFile, fmt::format("{}{}\n", kFormatPrefix, kFormatVersion));
+  return WriteFormat(directory, /*is_new=*/true);
 }
 
 }  // namespace
@@ -84,8 +95,8 @@ absl::StatusOr<std::optional<Buffer>> DataDirectory::LoadMap() const {
   const absl::StatusOr<std::string> bytes = ReadFile(path);
   if (absl::IsNotFound(bytes.status())) {
     // Without its catalogue, recovery would take every table in the journal for a dropped one.
-    if (std::error_code ignored; !fs::exists(directory_.path() / "journal", ignored))
-      return std::nullopt;
+    LG_ASSIGN_OR_RETURN(const bool is_new, IsNew(directory_.path()));
+    if (is_new) return std::nullopt;
     return DataLoss("\"{}\" is missing, and the journal beside it cannot be read without it",
                     Excerpt(path.native()));
   }
@@ -105,11 +116,19 @@ absl::Status DataDirectory::SaveMap(const Buffer& encoded_map) const {
   return ReplaceFile(directory_.path() / kMapFile, out.Finish().view());
 }
 
-absl::StatusOr<std::unique_ptr<Journal>> DataDirectory::OpenJournal(size_t partition_count) const {
-  auto journal = OpenRocksJournal(directory_.path(), partition_count);
-  if (journal.ok()) return journal;
-  return WithContext(fmt::format("data directory \"{}\"", Excerpt(directory_.path().native())),
-                     journal.status());
+absl::StatusOr<std::unique_ptr<DiskJournal>> DataDirectory::OpenJournal(
+    size_t partition_count) const {
+  LG_ASSIGN_OR_RETURN(const bool is_new, IsNew(directory_.path()));
+  auto journal = OpenRocksJournal(directory_.path(), is_new, partition_count);
+  if (!journal.ok()) {
+    return WithContext(fmt::format("data directory \"{}\"", Excerpt(directory_.path().native())),
+                       journal.status());
+  }
+  if (is_new) {
+    LG_RETURN_IF_ERROR((*journal)->Sync());
+    LG_RETURN_IF_ERROR(WriteFormat(directory_.path(), /*is_new=*/false));
+  }
+  return journal;
 }
 
 }  // namespace livegrid::node

@@ -9,7 +9,7 @@
 #include "common/base/buffer.h"
 #include "common/base/status.h"
 #include "lvc-node/adapters/file.h"
-#include "lvc-node/partition/journal.h"
+#include "lvc-node/adapters/rocks_journal.h"
 
 namespace livegrid::node {
 
@@ -22,13 +22,14 @@ class DataDirectory {
   static absl::StatusOr<DataDirectory> Open(const std::filesystem::path& path);
 
   // The encoded cluster map last saved, if there is one. kDataLoss if it is damaged, or missing
-  // beside a journal: save the first one before opening that.
+  // once there has been a journal: save the first one before opening that.
   absl::StatusOr<std::optional<Buffer>> LoadMap() const;
   // Atomic and durable. One call at a time, from any thread.
   absl::Status SaveMap(const Buffer& encoded_map) const;
 
   // The journal must not outlive this object, and the count must be the same at every start.
-  absl::StatusOr<std::unique_ptr<Journal>> OpenJournal(size_t partition_count) const;
+  // It is created only once: after that, a missing journal is kDataLoss.
+  absl::StatusOr<std::unique_ptr<DiskJournal>> OpenJournal(size_t partition_count) const;
 
  private:
   explicit DataDirectory(File directory) : directory_(std::move(directory)) {}

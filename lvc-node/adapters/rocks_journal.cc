@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMemtableBytesPerRecord = 64;  // The key and the skip list's node.
 
-class RocksJournal final : public Journal {
+class RocksJournal final : public DiskJournal {
  public:
   RocksJournal(std::unique_ptr<SegmentStore> store, fs::path checkpoint_directory,
                size_t partition_count, const SegmentLimits& limits)
@@ -54,6 +54,10 @@ class RocksJournal final : public Journal {
 
   absl::Status Sync() override {
     return Write([&] { return store_->Sync(); });
+  }
+
+  absl::Status Close() override {
+    return Write([&] { return store_->Flush(/*wait_for_file=*/true); });
   }
 
   absl::Status Truncate(PartitionId partition, Sequence last) override {
@@ -214,14 +218,13 @@ class RocksJournal final : public Journal {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Journal>> OpenRocksJournal(const fs::path& directory,
-                                                          size_t partition_count,
-                                                          const SegmentLimits& limits) {
+absl::StatusOr<std::unique_ptr<DiskJournal>> OpenRocksJournal(const fs::path& directory,
+                                                              bool create, size_t partition_count,
+                                                              const SegmentLimits& limits) {
   const fs::path records = directory / "journal";
   const fs::path checkpoints = directory / "checkpoints";
-  LG_RETURN_IF_ERROR(CreateDirectory(records));
+  LG_ASSIGN_OR_RETURN(auto store, SegmentStore::Open(records, create, limits.bytes));
   LG_RETURN_IF_ERROR(CreateDirectory(checkpoints));
-  LG_ASSIGN_OR_RETURN(auto store, SegmentStore::Open(records, limits.bytes));
   LG_RETURN_IF_ERROR(RemoveTemporaries(checkpoints));
   auto journal =
       std::make_unique<RocksJournal>(std::move(store), checkpoints, partition_count, limits);

@@ -17,11 +17,17 @@ struct SegmentLimits {
   Duration span = limits::kJournalSegmentSpan;  // Between its records' times.
 };
 
-// Opens or creates the journal on disk: records in RocksDB, and a checkpoint file for each
-// partition. The caller has `directory` to itself. kDataLoss if the records and the checkpoints do
-// not meet.
-absl::StatusOr<std::unique_ptr<Journal>> OpenRocksJournal(const std::filesystem::path& directory,
-                                                          size_t partition_count,
-                                                          const SegmentLimits& limits = {});
+// Records in RocksDB, and a checkpoint file for each partition.
+class DiskJournal : public Journal {
+ public:
+  // Moves every record from the write-ahead log to a table file. No write may follow.
+  virtual absl::Status Close() = 0;
+};
+
+// The caller has `directory` to itself. Only with `create` is what is missing made; otherwise that
+// is kDataLoss, as it is if the records and the checkpoints do not meet.
+absl::StatusOr<std::unique_ptr<DiskJournal>> OpenRocksJournal(
+    const std::filesystem::path& directory, bool create, size_t partition_count,
+    const SegmentLimits& limits = {});
 
 }  // namespace livegrid::node

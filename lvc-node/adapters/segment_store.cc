@@ -5,6 +5,7 @@
 #include <rocksdb/db.h>
 #include <rocksdb/table.h>
 
+#include <algorithm>
 #include <limits>
 #include <string>
 #include <utility>
@@ -12,10 +13,12 @@
 
 #include "common/base/bytes.h"
 #include "common/base/limits.h"
+#include "lvc-node/adapters/file.h"
 
 namespace livegrid::node {
 namespace {
 
+namespace fs = std::filesystem;
 using limits::kKiB;
 using limits::kMiB;
 
@@ -55,9 +58,31 @@ absl::StatusOr<ChangeRecord> RecordAt(const rocksdb::Iterator& cursor) {
   return ChangeRecord::Decode(Buffer(cursor.value().ToString()));
 }
 
-rocksdb::Options JournalOptions(size_t segment_bytes) {
+// RocksDB takes a missing log for an empty one. It starts the next log before it deletes the last,
+// so a database that has once been open always has one.
+absl::Status CheckNothingIsMissing(const fs::path& directory) {
+  const auto missing = [](std::string_view what) {
+    return DataLoss(
+        "{} is missing, and acknowledged writes may be lost with it; put it back, or restore the "
+        "whole directory from a copy",
+        what);
+  };
+  if (std::error_code error; !fs::exists(directory, error) && !error) return missing("journal/");
+  LG_ASSIGN_OR_RETURN(const std::vector<fs::path> files, ListDirectory(directory));
+  if (std::ranges::none_of(files,
+                           [](const fs::path& file) { return file.filename() == "CURRENT"; })) {
+    return missing("journal/CURRENT");
+  }
+  if (std::ranges::none_of(files,
+                           [](const fs::path& file) { return file.extension() == ".log"; })) {
+    return missing("the write-ahead log, journal/*.log,");
+  }
+  return absl::OkStatus();
+}
+
+rocksdb::Options JournalOptions(bool create, size_t segment_bytes) {
   rocksdb::Options options;
-  options.create_if_missing = true;
+  options.create_if_missing = create;
 
   // The default, point-in-time recovery, takes any damage for the end of the log and silently drops
   // the acknowledged writes behind it. Recycled log files need that leniency, so there are none.
@@ -106,11 +131,13 @@ SegmentStore::SegmentStore(std::unique_ptr<rocksdb::DB> database)
 
 SegmentStore::~SegmentStore() = default;
 
-absl::StatusOr<std::unique_ptr<SegmentStore>> SegmentStore::Open(
-    const std::filesystem::path& directory, size_t segment_bytes) {
+absl::StatusOr<std::unique_ptr<SegmentStore>> SegmentStore::Open(const fs::path& directory,
+                                                                 bool create,
+                                                                 size_t segment_bytes) {
+  LG_RETURN_IF_ERROR(create ? CreateDirectory(directory) : CheckNothingIsMissing(directory));
   rocksdb::DB* database = nullptr;
-  LG_RETURN_IF_ERROR(
-      Check("open", rocksdb::DB::Open(JournalOptions(segment_bytes), directory, &database)));
+  LG_RETURN_IF_ERROR(Check(
+      "open", rocksdb::DB::Open(JournalOptions(create, segment_bytes), directory, &database)));
   return std::unique_ptr<SegmentStore>(new SegmentStore(std::unique_ptr<rocksdb::DB>(database)));
 }
 
@@ -170,14 +197,18 @@ absl::Status SegmentStore::Read(PartitionId partition, const SegmentIndex::Run& 
   }
 }
 
-absl::Status SegmentStore::StartSegment(SegmentId id, const SegmentHeader& header,
-                                        bool wait_for_file) {
+absl::Status SegmentStore::Flush(bool wait_for_file) {
   // A flush starts a new log file, which a power loss could keep while it cuts the old one short.
   LG_RETURN_IF_ERROR(Sync());
   rocksdb::FlushOptions flush;
   flush.wait = wait_for_file;
   flush.allow_write_stall = true;  // Otherwise this would wait for every earlier flush.
-  LG_RETURN_IF_ERROR(Check("flush", database_->Flush(flush)));
+  return Check("flush", database_->Flush(flush));
+}
+
+absl::Status SegmentStore::StartSegment(SegmentId id, const SegmentHeader& header,
+                                        bool wait_for_file) {
+  LG_RETURN_IF_ERROR(Flush(wait_for_file));
   synced_ = false;
   return Check("write", database_->Put({}, Key(id).header(), header.Encode().view()));
 }

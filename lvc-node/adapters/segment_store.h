@@ -25,9 +25,10 @@ namespace livegrid::node {
 class SegmentStore {
  public:
   // Whatever it recovers is durable when it returns. A write-ahead log whose last write is cut
-  // short loses that write; one that fails a checksum is kDataLoss.
+  // short loses that write; one that fails a checksum is kDataLoss. So, without `create`, is a
+  // missing database or log, and then no file is touched.
   static absl::StatusOr<std::unique_ptr<SegmentStore>> Open(const std::filesystem::path& directory,
-                                                            size_t segment_bytes);
+                                                            bool create, size_t segment_bytes);
   ~SegmentStore();
 
   // Fills an empty index from the segments' headers and the open segment's records.
@@ -36,10 +37,12 @@ class SegmentStore {
   absl::Status Read(PartitionId partition, const SegmentIndex::Run& run,
                     absl::FunctionRef<bool(ChangeRecord)> visit) const;
 
-  // Syncs the open segment, sends it to a table file, and starts `id`.
+  // Flushes the open segment, and starts `id`.
   absl::Status StartSegment(SegmentId id, const SegmentHeader& header, bool wait_for_file);
   absl::Status Append(SegmentId segment, std::span<const ChangeRecord> records);
   absl::Status Sync();
+  // Syncs the open segment and sends it to a table file. Nothing more may be appended to it.
+  absl::Status Flush(bool wait_for_file);
 
   // Whether the segments before `id` lie in files that DropBefore can unlink, and the header of
   // `id` is durable. Settle makes it so; background work usually has.

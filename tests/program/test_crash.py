@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import DEADLINE, wait_until
+from harness import ANY_PORT, DEADLINE, wait_until
 
 ROUNDS = 4
 INCREMENTS = 400  # A round.
@@ -111,3 +111,35 @@ def test_updates_removes_and_the_catalogue_survive_checkpoints_and_restarts(sand
         server.start()
         assert {row["id"]: row["text"] for row in server.sql("select * from t")} == model
         assert server.sql("select name from gone") == []
+
+
+def files_of(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("lost", ["journal", "journal/CURRENT", "journal/*.log", "cluster-map"])
+def test_a_server_does_not_start_without_its_files_and_changes_nothing(sandbox, server, lost):
+    server.sql("create table kept (id int64 primary key); insert into kept values (1), (2)")
+    server.process.kill()
+    (path,) = server.data_dir.glob(lost)
+    aside = path.rename(sandbox.folder / "aside")
+    before = files_of(server.data_dir)
+    where = ["--data-dir", server.data_dir, "--listen", ANY_PORT, "--http", ANY_PORT]
+    error = sandbox.run("serve", *where, status=1).stderr
+    assert lost in error
+    assert "is missing" in error
+    assert files_of(server.data_dir) == before
+    aside.rename(path)
+    server.start()
+    assert server.column("select id from kept") == [1, 2]
+
+
+def test_a_clean_stop_leaves_nothing_in_the_write_ahead_log(server):
+    server.sql("create table kept (id int64 primary key); insert into kept values (1), (2)")
+    server.process.stop()
+    (log,) = server.data_dir.glob("journal/*.log")
+    assert log.stat().st_size == 0
+    log.unlink()
+    (server.data_dir / "journal/000001.log").touch()
+    server.start()
+    assert server.column("select id from kept") == [1, 2]

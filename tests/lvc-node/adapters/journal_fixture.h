@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "lvc-node/adapters/rocks_journal.h"
@@ -42,8 +43,9 @@ class JournalFixture : public testing::Test {
  protected:
   absl::Status OpenOnDisk(size_t segment_bytes) {
     journal.reset();
-    LG_ASSIGN_OR_RETURN(journal, node::OpenRocksJournal(directory.path(), kPartitionCount,
-                                                        {.bytes = segment_bytes}));
+    LG_ASSIGN_OR_RETURN(journal,
+                        node::OpenRocksJournal(directory.path(), std::exchange(is_new, false),
+                                               kPartitionCount, {.bytes = segment_bytes}));
     return absl::OkStatus();
   }
 
@@ -102,6 +104,7 @@ class JournalFixture : public testing::Test {
   }
 
   TemporaryDirectory directory;
+  bool is_new = true;
   std::unique_ptr<node::Journal> journal;
 };
 

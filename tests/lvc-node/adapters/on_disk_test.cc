@@ -43,7 +43,7 @@ class DiskJournalTest : public JournalFixture {
   void SetUp() override { ASSERT_TRUE(IsOk(Reopen())); }
   absl::Status Reopen() { return OpenOnDisk(kSegmentBytes); }
 
-  // Closing flushes nothing, so the files are as kill -9 would leave them. Oldest first.
+  // Without Close nothing is flushed, so the files are as kill -9 would leave them. Oldest first.
   std::vector<fs::path> CloseAndList(std::string_view extension) {
     journal.reset();
     std::vector<fs::path> files = Unwrap(node::ListDirectory(directory.path() / "journal"));
@@ -133,6 +133,7 @@ TEST_F(DiskJournalTest, RefusesToOpenWithoutItsCheckpointOrItsRecords) {
   EXPECT_THAT(ErrorOf(Reopen()), HasSubstr("files of partition 0 are missing"));
   fs::rename(directory.path() / "aside", CheckpointOfA());
   fs::remove_all(directory.path() / "journal");
+  is_new = true;
   EXPECT_THAT(ErrorOf(Reopen()), HasSubstr("files of partition 0 are missing"));
 }
 
