@@ -24,7 +24,7 @@ void JournalWriter::Commit() {
   if (const absl::Status status = AppendAndSync(); !status.ok()) {
     failed_ = true;
     pending_.clear();
-    on_failure_(WithContext("cannot write the journal", status));
+    on_failure_(status);
     return;
   }
   for (Pending& pending : pending_) pending.done(std::move(pending.records));

@@ -164,7 +164,7 @@ TEST_F(NodeTest, AFailedSyncIsFinal) {
   EXPECT_FALSE(answers_[0] || answers_[1]);
   EXPECT_THAT(published_, IsEmpty());
   ASSERT_EQ(failures_.size(), 1);
-  EXPECT_THAT(ErrorOf(failures_[0]), HasSubstr("cannot write the journal"));
+  EXPECT_EQ(Message(failures_[0]), "cannot sync the journal: Input/output error");
 }
 
 TEST_F(NodeTest, ABatchNeverOvertakesALostOne) {
