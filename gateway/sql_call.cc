@@ -21,6 +21,11 @@ absl::StatusOr<StatementResult> ResultOf(const absl::StatusOr<WriteOutcome>& out
                                 Message(cause), outcome->rows, outcome->rows == 1 ? "" : "s"));
 }
 
+bool OnlyReads(const Plan& plan) {
+  return std::holds_alternative<SelectPlan>(plan) || std::holds_alternative<ExplainPlan>(plan) ||
+         std::holds_alternative<ShowTablesPlan>(plan) || std::holds_alternative<DescribePlan>(plan);
+}
+
 }  // namespace
 
 SqlCall::SqlCall(Context context, SqlRequest request, Callback<SqlResponse> done)
@@ -45,6 +50,16 @@ Attempt SqlCall::CurrentAttempt() const {
   Attempt attempt = request_.attempt;
   attempt.number = BatchNumber{Raw(attempt.number) + response_.results.size()};
   return attempt;
+}
+
+// A script stops at its first failure, so the receipt of a CREATE, ALTER or DROP vouches for every
+// statement up to it. The partitions' receipts cannot: a write might now be routed elsewhere.
+bool SqlCall::SucceededBefore() const {
+  const Attempt attempt = CurrentAttempt();
+  const BatchNumber end{Raw(request_.attempt.number) + statements_.size()};
+  return std::ranges::any_of(context_.router.map().receipts, [&](const auto& edit) {
+    return edit.writer == attempt.writer && edit.number >= attempt.number && edit.number < end;
+  });
 }
 
 // A retry is compiled against the tables as they are now, which may be after the first attempt.
@@ -76,6 +91,10 @@ void SqlCall::Step() {
     Finish(CompileError(plan.status()));
     return;
   }
+  if (!OnlyReads(*plan) && SucceededBefore()) {
+    Finish(StatementResult());
+    return;
+  }
   std::visit(
       [&]<typename Specific>(Specific& specific) {
         if constexpr (std::is_same_v<Specific, SelectPlan>) {
@@ -90,6 +109,8 @@ void SqlCall::Step() {
 void SqlCall::Finish(absl::StatusOr<StatementResult> result) {
   if (result.ok()) {
     response_.results.push_back(*std::move(result));
+  } else if (!absl::IsUnavailable(result.status()) && SucceededBefore()) {
+    response_.results.emplace_back();  // The script itself has since changed its tables.
   } else if (statements_.size() == 1) {
     response_.error = result.status();
   } else {

@@ -28,6 +28,7 @@ class SqlCall {
   SqlCall(Context context, SqlRequest request, Callback<SqlResponse> done);
 
  private:
+  bool SucceededBefore() const;
   absl::Status CompileError(const absl::Status& cause) const;
   void Step();
   absl::Status CheckRequest() const;

@@ -1,6 +1,8 @@
 #include "lvc-node/partition/receipts.h"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "common/api/cluster_map.h"
 #include "common/base/limits.h"
@@ -8,11 +10,27 @@
 namespace livegrid::node {
 namespace {
 
+constexpr size_t kReceiptsPerPartition = 1'000'000;
+// Room for a full window of the smallest operations, all refused in one partition.
+constexpr size_t kRefusalBytesPerWriter = 32 * limits::kBatchBytesInFlight;
+// Of all writers but the one refused last.
+constexpr size_t kRefusalBytesOfOthers = 2 * limits::kMiB;
+
+size_t RefusalBytes(const Receipt& receipt) {
+  constexpr size_t kOverhead = 96;  // A status and its message are allocations of their own.
+  size_t bytes = 0;
+  for (const Refusal& refusal : receipt.outcome.refusals) {
+    bytes += kOverhead + refusal.cause.message().size();
+  }
+  return bytes;
+}
+
 absl::Status Forgotten(BatchNumber number) {
   return OutcomeUnknown(
       "outcome unknown: write {} may have been applied, but its receipt is gone. Receipts are kept "
-      "until acknowledged, within a limit of {} minutes; a writer's numbers must rise",
-      Raw(number), limits::kRetryHorizon.count());
+      "until acknowledged, within a limit of {} minutes and {} MiB of refusals; a writer's numbers "
+      "must rise",
+      Raw(number), limits::kRetryHorizon.count(), kRefusalBytesOfOthers / limits::kMiB);
 }
 
 }  // namespace
@@ -25,7 +43,9 @@ absl::StatusOr<const WriteOutcome*> Receipts::Find(const WriteRequest& request,
     last = receipts.back().number;
     if (request.number <= last) {
       const auto found = std::ranges::lower_bound(receipts, request.number, {}, &Receipt::number);
-      if (found->number != request.number) return Forgotten(request.number);
+      if (found->number != request.number || found->acknowledged == found->number) {
+        return Forgotten(request.number);
+      }
       return &found->outcome;
     }
   } else if (request.first_sent <= horizon_ + kFirstSentMargin) {
@@ -43,18 +63,60 @@ void Receipts::Add(const Receipt& receipt, Time time) {
   writers_.splice(writers_.end(), writers_, entry->second);
   Writer& writer = writers_.back();
   writer.time = time;
-  std::vector<Receipt>& receipts = writer.receipts;
-  auto kept = std::ranges::upper_bound(receipts, receipt.acknowledged, {}, &Receipt::number);
-  if (kept == receipts.begin() && receipts.size() == limits::kReceiptsPerWriter) ++kept;
-  receipts.erase(receipts.begin(), kept);
-  receipts.push_back(receipt);
+  refused_.erase(std::exchange(writer.turn, ++turns_));
 
-  while (writers_.front().time + limits::kRetryHorizon < time ||
-         writers_.size() > limits::kWritersPerPartition) {
-    horizon_ = writers_.front().time;
-    by_id_.erase(writers_.front().receipts.back().writer);
-    writers_.pop_front();
+  std::vector<Receipt>& receipts = writer.receipts;
+  const auto kept = std::ranges::upper_bound(receipts, receipt.acknowledged, {}, &Receipt::number);
+  DropOldest(writer, kept - receipts.begin());
+  const size_t bytes = RefusalBytes(receipt);
+  while (!receipts.empty() && (receipts.size() == limits::kReceiptsPerWriter ||
+                               writer.refusal_bytes + bytes > kRefusalBytesPerWriter)) {
+    DropOldest(writer, 1);
   }
+  receipts.push_back(receipt);
+  ++count_;
+  writer.refusal_bytes += bytes;
+  refusal_bytes_ += bytes;
+  if (writer.refusal_bytes > 0) refused_.emplace(writer.turn, &writer);
+
+  while (!refused_.empty() &&
+         refusal_bytes_ - refused_.rbegin()->second->refusal_bytes > kRefusalBytesOfOthers) {
+    ForgetOutcomes(*refused_.begin()->second);
+  }
+  while (writers_.front().time + limits::kRetryHorizon < time ||
+         writers_.size() > limits::kWritersPerPartition || count_ > kReceiptsPerPartition) {
+    ForgetLongestSilent();
+  }
+}
+
+void Receipts::DropOldest(Writer& writer, size_t count) {
+  for (const Receipt& receipt : std::span(writer.receipts).first(count)) {
+    const size_t bytes = RefusalBytes(receipt);
+    writer.refusal_bytes -= bytes;
+    refusal_bytes_ -= bytes;
+  }
+  count_ -= count;
+  writer.receipts.erase(writer.receipts.begin(),
+                        writer.receipts.begin() + static_cast<ptrdiff_t>(count));
+}
+
+// Its last number stays, so the horizon need not move: one so recent would turn new writers away.
+void Receipts::ForgetOutcomes(Writer& writer) {
+  const Receipt& last = writer.receipts.back();
+  Receipt mark{.writer = last.writer, .number = last.number, .acknowledged = last.number};
+  DropOldest(writer, writer.receipts.size());
+  writer.receipts.push_back(std::move(mark));
+  ++count_;
+  refused_.erase(writer.turn);
+}
+
+void Receipts::ForgetLongestSilent() {
+  Writer& writer = writers_.front();
+  horizon_ = writer.time;
+  by_id_.erase(writer.receipts.back().writer);
+  refused_.erase(writer.turn);
+  DropOldest(writer, writer.receipts.size());
+  writers_.pop_front();
 }
 
 void Receipts::Write(ByteWriter& out) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
 #include <list>
@@ -28,11 +29,21 @@ class Receipts {
   struct Writer {
     Time time;                      // Of its latest batch.
     std::vector<Receipt> receipts;  // In order; never empty.
+    uint64_t turn = 0;              // Its key in `refused_`.
+    size_t refusal_bytes = 0;
   };
+
+  void DropOldest(Writer& writer, size_t count);
+  void ForgetOutcomes(Writer& writer);
+  void ForgetLongestSilent();
 
   std::list<Writer> writers_;  // The longest silent first.
   absl::flat_hash_map<WriterId, std::list<Writer>::iterator> by_id_;
-  Time horizon_;  // Nothing that ran after this has been forgotten.
+  absl::btree_map<uint64_t, Writer*> refused_;  // Those that hold refusals, in the same order.
+  uint64_t turns_ = 0;
+  size_t count_ = 0;
+  size_t refusal_bytes_ = 0;
+  Time horizon_;  // No writer that ran after this has been forgotten.
 };
 
 }  // namespace livegrid::node

@@ -94,12 +94,52 @@ TEST_P(Retry, PastTheHorizonHasAnUnknownOutcome) {
   EXPECT_THAT(Rows("select n from t where id = 1"), ElementsAre("3"));
 }
 
+TEST_P(Retry, OfAScriptDoesNotRepeatAWriteIntoATableThatItMadeAgain) {
+  const std::string script =
+      "insert into t values (4, 1), (5, 2), (6, 3), (7, 4); drop table t;"
+      "create table t (id int, n int, primary key (id, n)) partition by (n)";
+  Run(script, Try(1));
+  Interrupt();
+  Run(script, Try(1));
+  EXPECT_THAT(Rows(), IsEmpty());
+}
+
+TEST_P(Retry, OfAScriptGoesOnPastWhatItsOwnChangesHaveBroken) {
+  const std::string reached =
+      "create table u (id int primary key); select * from u; drop table u;"
+      "insert into t values (4, 0); alter table t add column c int;";
+  Run(reached, Try(1));
+  Interrupt();
+  EXPECT_EQ(Run(reached + "insert into t values (5, 0, 9)", Try(1)), 1);
+  EXPECT_THAT(Rows("select * from t where id > 3"), ElementsAre("4 0 NULL", "5 0 9"));
+}
+
+TEST_P(Retry, AfterTooManyRefusalsIsUnknownOnlyForTheOldestRefusedWriters) {
+  const std::vector<Ops> refused(10'000, {{kAdd, {1, 1}}});
+  const std::string increment = "update t set n = n + 1 where id = 1";
+  Run(increment, Try(1));
+  WriteOutcome last;
+  for (uint64_t writer = 10; writer < 15; ++writer) last = Apply(refused, Try(1, writer));
+  ASSERT_EQ(last.refusals.size(), refused.size());
+  Interrupt();
+  EXPECT_TRUE(absl::IsUnknown(Write(BatchOf(*Describe("t"), refused), Try(1, 10)).status()));
+  Run(increment, Try(1));      // A retry.
+  Run(increment, Try(2, 10));  // The forgotten writer goes on.
+  Run(increment, Try(1, 20));  // A new one starts.
+  EXPECT_THAT(Rows("select n from t where id = 1"), ElementsAre("3"));
+  Run("delete from t");
+  EXPECT_TRUE(Apply(refused, Try(1, 14)) == last);
+}
+
 TEST(CatalogueRetry, OfAWriteThatNoLongerCompilesIsNotCalledAFailure) {
   TestGrid grid;
   ASSERT_TRUE(IsOk(grid.Sql("create table t (id int64 primary key)").error));
-  const std::string script = "insert into t values (1); alter table t add column v int64";
-  const Attempt attempt{.writer = WriterId{9}, .number = BatchNumber{1}};
+  const std::string script = "insert into t values (1)";
+  Attempt attempt{.writer = WriterId{9}, .number = BatchNumber{1}};
   ASSERT_TRUE(IsOk(grid.Sql(script, attempt).error));
+  ASSERT_TRUE(IsOk(grid.Sql("alter table t add column v int64", Try(1)).error));
+  attempt.age = seconds(1);
+  grid.simulator().RunFor(attempt.age);
   EXPECT_TRUE(absl::IsUnknown(grid.Sql(script, attempt).error));
   const Attempt fresh{.writer = WriterId{9}, .number = BatchNumber{3}};
   EXPECT_TRUE(absl::IsInvalidArgument(grid.Sql("insert into t values (2)", fresh).error));
