@@ -19,7 +19,7 @@ class ShownColumns {
         std::span(layout.columns).first(layout.columns.size() - layout.unselected);
     for (size_t i = 0; i < layout.key.size(); ++i) {
       const ResultColumn& key = layout.key[i];
-      // In a top-N or an aggregate a selected key has a field of its own.
+      // A column that has taken the key's name hides it: no two may have the same.
       const auto shows_key = [&](const ResultColumn& column) {
         return column.field == key.field || SameName(column.name, key.name);
       };

@@ -39,7 +39,7 @@ Projections::Made Projections::OfResult(const ResultLayout& layout) {
   std::vector<Expression> values;
   for (const auto* columns : {&layout.key, &layout.columns}) {
     for (const ResultColumn& column : *columns) {
-      values.push_back(Expression::OfColumn(static_cast<ColumnIndex>(values.size()), column.type));
+      values.push_back(Expression::OfColumn(static_cast<ColumnIndex>(column.field), column.type));
     }
   }
   return Of(layout, values, /*of_result=*/true);

@@ -74,3 +74,16 @@ def test_max_rate_merges_a_rows_changes_and_ends_exact(server):
     assert paced.copy.counts["update"] <= 2 * (time.monotonic() - start) + 2
     for flags in (["--max-rate", 0], ["--max-rate", "nan"], ["--max-rate", 1, "--every-change"]):
         assert "--max-rate" in server.run("subscribe", "select * from t", *flags, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("query", "lines"),
+    [
+        ("select id as k, v from t order by v limit 1", ["op,k,v", "add,2,10"]),
+        ("select kind as k, min(v) as m from t where id = 2 group by kind", ["op,k,m", "add,b,10"]),
+    ],
+)
+def test_a_key_selected_under_another_name_is_shown_once(server, query, lines):
+    assert server.run("subscribe", query, "--until-live", "--format", "csv").stdout.split() == lines
+    table = server.run("subscribe", query, "--until-live", "--format", "table")
+    assert table.stdout.splitlines()[0].split() == lines[0].split(",")[1:]

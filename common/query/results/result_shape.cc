@@ -19,7 +19,14 @@ ResultLayout LayoutOf(const SelectPlan& plan) {
   } else {
     for (const auto& [name, key] : plan.groupings.back().keys) add(layout.key, name, key.type());
   }
-  for (const auto& [name, output] : plan.outputs) add(layout.columns, name, output.type());
+  for (const auto& [name, output] : plan.outputs) {
+    add(layout.columns, name, output.type());
+    if (!output.is_column()) continue;
+    for (size_t i = 0; i < layout.key.size(); ++i) {
+      const size_t key_column = plan.groupings.empty() ? plan.table->key[i] : i;
+      if (output.code.back().a == key_column) layout.columns.back().field = layout.key[i].field;
+    }
+  }
   return layout;
 }
 

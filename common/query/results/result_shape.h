@@ -15,7 +15,8 @@ struct ResultShape {
   // All that the operators need of a table row. The caller computes these, so that it can do so
   // once for a whole batch and for many queries.
   std::vector<Expression> inputs;
-  // A result row has the layout's key and then its columns. A field's id is its place in that row.
+  // A result row has the layout's key and then its columns. A field's id is its place in that row;
+  // a selected key column has the key's field, under whatever name.
   ResultLayout layout;
   // Equal for queries that have the same rows in the same order, whatever their windows and names,
   // provided that both have a window or neither has.
