@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/api/table_gone.h"
 #include "lvc-node/table_scan.h"
 
 namespace livegrid::node {
@@ -52,7 +53,7 @@ class Node::OpenScan final : public ScanStream {
  private:
   absl::Status Begin(ScanRequest request) {
     SchemaPtr schema = node_.map_->catalogue.Find(request.table);
-    if (!schema) return NotFound("the table has been dropped");
+    if (!schema) return TableGone();
     if (request.pushed_down && request.conditions.size() != 1) {
       return InvalidArgument("a query that is pushed down has one condition, not {}",
                              request.conditions.size());

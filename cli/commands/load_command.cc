@@ -4,9 +4,13 @@
 #include "cli/output/row_printer.h"
 #include "cli/output/screen.h"
 #include "cli/process/exit.h"
+#include "cli/process/signals.h"
 
 namespace livegrid::cli {
 namespace {
+
+// How long an interrupted load waits for the answers to what it has sent.
+constexpr auto kLastWait = std::chrono::seconds(2);
 
 class LoadCommand final : public Command {
  public:
@@ -34,14 +38,15 @@ class LoadCommand final : public Command {
   int Run() override {
     absl::StatusOr<Input> input = Input::Open(path_);
     if (!input.ok()) return Finish(input.status());
+    const StopSignal stop;
     const auto client = client::Client::Connect(flags_.options);
     if (!client.ok()) return FailToConnect(help().name, client.status());
     const absl::StatusOr<SchemaPtr> schema = (*client)->Describe(table_);
     if (!schema.ok()) return Finish(schema.status());
 
     const bool show_progress = CanDrawInPlace(Output(STDERR_FILENO)) && !input->is_terminal();
-    LoadReport report(input->name(), input->size(), show_progress);
-    const absl::Status status = Load(**client, *schema, *input, report);
+    LoadReport report((*schema)->name, input->name(), input->size(), show_progress);
+    const absl::Status status = Load(**client, *schema, *input, stop, report);
     const LoadReport::Totals totals = report.End();
     if (!status.ok()) PrintError(Message(WithContext(input->name(), status)));
     const int printed = Finish(PrintTotals((*schema)->name, totals));
@@ -51,13 +56,25 @@ class LoadCommand final : public Command {
  private:
   // This thread parses, while the client's own thread sends and hears the answers.
   absl::Status Load(client::Client& client, const SchemaPtr& schema, Input& input,
-                    LoadReport& report) const {
+                    const StopSignal& stop, LoadReport& report) const {
     Loader loader(BatchEncoder(schema, encoding_), rate_, report, [&](LineBatch batch) {
+      // Ctrl-C also ends the writer of a pipe, whose last line may then be cut short.
+      if (stop.WaitFor(Duration::zero())) report.Interrupt();
+      LG_RETURN_IF_ERROR(report.status());
       return client.Send(std::move(batch.bytes), [&report, lines = std::move(batch.lines)](
                                                      const absl::StatusOr<WriteOutcome>& outcome) {
         report.Answered(lines, outcome);
       });
     });
+    client.writer().WatchOutages([&report](const absl::Status& cause) { report.Outage(cause); });
+    Executor& loop = client.executor();
+    Trigger give_up(loop, [&] { client.writer().GiveUp(Aborted("interrupted")); });
+    const auto interrupt = [&] {
+      report.Interrupt();
+      give_up.PullAt(loop.Now() + kLastWait);
+    };
+    // Without a signal this posts after the loop's last turn, and so does nothing.
+    const StopWatcher watcher(stop, [&] { loop.Post(interrupt); }, Aborted("interrupted"));
     client.Start();
     const absl::Status read = loader.Run(input, path_);
     client.Flush();

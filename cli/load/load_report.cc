@@ -4,6 +4,7 @@
 
 #include "cli/output/screen.h"
 #include "cli/process/exit.h"
+#include "common/api/table_gone.h"
 
 namespace livegrid::cli {
 namespace {
@@ -29,14 +30,35 @@ void LoadReport::BadLine(uint64_t line, const absl::Status& cause) {
 void LoadReport::Answered(std::span<const uint64_t> lines,
                           const absl::StatusOr<WriteOutcome>& outcome) {
   const std::scoped_lock lock(mutex_);
+  const auto stop_at = [&](uint64_t line, const absl::Status& cause) {
+    if (status_.ok()) status_ = WithContext(fmt::format("line {} and after", line), cause);
+  };
   if (!outcome.ok()) {
-    status_.Update(WithContext(fmt::format("line {} and after", lines.front()), outcome.status()));
+    stop_at(lines.front(), outcome.status());
     return;
   }
   totals_.committed += lines.size() - std::min(lines.size(), outcome->refusals.size());
   for (const Refusal& refusal : outcome->refusals) {
-    PrintBadLine(lines[std::min<size_t>(refusal.operation, lines.size() - 1)], refusal.cause);
+    const uint64_t line = lines[std::min<size_t>(refusal.operation, lines.size() - 1)];
+    if (IsTableGone(refusal.cause)) {
+      stop_at(line, NotFound("table \"{}\" was dropped", Excerpt(table_)));
+    } else {
+      PrintBadLine(line, refusal.cause);
+    }
   }
+}
+
+void LoadReport::Outage(const absl::Status& cause) {
+  const std::scoped_lock lock(mutex_);
+  EraseBar();
+  PrintToStderr(cause.ok()
+                    ? "connection restored\n"
+                    : fmt::format("connection lost, retrying: {}\n", Printable(Message(cause))));
+}
+
+void LoadReport::Interrupt() {
+  const std::scoped_lock lock(mutex_);
+  interrupted_ = true;
 }
 
 void LoadReport::Progress(uint64_t bytes_done) {
@@ -56,7 +78,7 @@ void LoadReport::Progress(uint64_t bytes_done) {
 
 absl::Status LoadReport::status() const {
   const std::scoped_lock lock(mutex_);
-  return status_;
+  return status_.ok() && interrupted_ ? Aborted("interrupted") : status_;
 }
 
 LoadReport::Totals LoadReport::End() {

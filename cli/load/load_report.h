@@ -23,16 +23,23 @@ class LoadReport {
   };
 
   // `size` is the input's, in bytes, if that is known.
-  LoadReport(std::string input_name, std::optional<uint64_t> size, bool show_progress)
-      : input_name_(std::move(input_name)), size_(size), show_progress_(show_progress) {}
+  LoadReport(std::string table, std::string input_name, std::optional<uint64_t> size,
+             bool show_progress)
+      : table_(std::move(table)),
+        input_name_(std::move(input_name)),
+        size_(size),
+        show_progress_(show_progress) {}
 
   void BadLine(uint64_t line, const absl::Status& cause);
   // `lines` are those of the batch's operations.
   void Answered(std::span<const uint64_t> lines, const absl::StatusOr<WriteOutcome>& outcome);
+  // An outage has begun, or with OK it has ended.
+  void Outage(const absl::Status& cause);
+  void Interrupt();
   // Redraws the bar, at most ten times a second.
   void Progress(uint64_t bytes_done);
 
-  // The first batch that failed as a whole, after which the load should stop.
+  // Why the load should stop: a batch failed as a whole, the table is gone, or it was interrupted.
   absl::Status status() const;
   // Takes the bar away.
   Totals End();
@@ -43,6 +50,7 @@ class LoadReport {
   void PrintBadLine(uint64_t line, const absl::Status& cause);
   void EraseBar();
 
+  const std::string table_;
   const std::string input_name_;
   const std::optional<uint64_t> size_;
   const bool show_progress_;
@@ -51,6 +59,7 @@ class LoadReport {
   mutable std::mutex mutex_;
   Totals totals_;
   absl::Status status_;
+  bool interrupted_ = false;
   Clock::time_point drawn_at_ = start_;
   bool bar_shown_ = false;
 };

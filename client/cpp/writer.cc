@@ -61,6 +61,7 @@ void Writer::Transmit(const Batch& batch) {
 }
 
 void Writer::Reconnect() {
+  if (!status_.ok()) return;
   stream_ = gateway_.OpenWriteStream();
   for (const Batch& batch : unanswered_) Transmit(batch);
 }
@@ -70,6 +71,7 @@ void Writer::OnAnswer(absl::StatusOr<WriteOutcome> answer) {
     OnOutage(answer.status());
   } else {
     backoff_.Succeeded();
+    if (std::exchange(in_outage_, false) && watch_) watch_(absl::OkStatus());
     Settle(std::move(answer));
   }
 }
@@ -79,10 +81,15 @@ void Writer::OnOutage(const absl::Status& cause) {
   const Time now = executor_.Now();
   if (!backoff_.OutOfPatience(now)) {
     reconnect_.PullAt(backoff_.Failed(now));
+    if (!std::exchange(in_outage_, true) && watch_) watch_(cause);
     return;
   }
-  status_ =
-      OutcomeUnknown("outcome unknown: no answer for {} s: {}", kPatience.count(), Message(cause));
+  GiveUp(WithContext(fmt::format("no answer for {} s", kPatience.count()), cause));
+}
+
+void Writer::GiveUp(const absl::Status& cause) {
+  stream_.reset();
+  status_.Update(OutcomeUnknown("outcome unknown: {}", Message(cause)));
   while (!unanswered_.empty()) Settle(status_);
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <deque>
 #include <memory>
+#include <utility>
 
 #include "client/cpp/retry.h"
 #include "common/api/gateway_api.h"
@@ -43,6 +44,11 @@ class Writer {
   // Runs `task` once, when every batch has been answered.
   void WhenIdle(Task task);
 
+  // `watch` hears the cause when an outage begins, and OK at the first answer after it.
+  void WatchOutages(Callback<absl::Status> watch) { watch_ = std::move(watch); }
+  // Does now what the end of kPatience would. Unlike other calls, it runs the batches' callbacks.
+  void GiveUp(const absl::Status& cause);
+
   size_t unanswered() const { return unanswered_.size(); }
   // OK until the writer gives up.
   const absl::Status& status() const { return status_; }
@@ -76,6 +82,8 @@ class Writer {
 
   std::unique_ptr<WriteStream> stream_;  // Null before the first batch and during an outage.
   Backoff backoff_;
+  bool in_outage_ = false;
+  Callback<absl::Status> watch_;
   Trigger reconnect_;
   Trigger wake_;
 };

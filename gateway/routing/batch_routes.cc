@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "common/api/table_gone.h"
 #include "gateway/routing/routes.h"
 
 namespace livegrid::gateway {
@@ -16,7 +17,7 @@ GroupRoutes RouteGroup(const RowGroup& group, const ClusterMap& map) {
   const SchemaPtr schema = map.catalogue.Find(group.table);
   GroupRoutes routes;
   routes.error = schema ? group.CheckAgainst(*schema)
-                        : NotFound("table {} has been dropped, or never existed", Raw(group.table));
+                        : TableGone(fmt::format(", or its id {} never existed", Raw(group.table)));
   if (!routes.error.ok()) return routes;
   routes.partition_by = group.Select(schema->partition_by);
   routes.partitions.resize(group.rows.rows());

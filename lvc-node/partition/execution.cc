@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/api/table_gone.h"
 #include "common/base/limits.h"
 #include "lvc-node/partition/mutation.h"
 #include "lvc-node/partition/transaction.h"
@@ -11,8 +12,6 @@ namespace {
 
 // The cache misses of this many operations overlap.
 constexpr size_t kPrefetchWindow = 16;
-
-absl::Status TableGone() { return NotFound("the table has been dropped"); }
 
 absl::Status BatchTooLarge() {
   return LimitExceeded(

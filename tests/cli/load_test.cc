@@ -235,7 +235,7 @@ Loaded Load(std::string_view text, const EncodeOptions& options = {},
   const test::Files files;
   Input input = Unwrap(Input::Open(files.Write("input", text)));
   Loaded loaded;
-  LoadReport report("f", input.size(), /*show_progress=*/false);
+  LoadReport report("t", "f", input.size(), /*show_progress=*/false);
   Loader loader(BatchEncoder(schema, options), 0, report, [&](const LineBatch& batch) {
     Describe(batch, *schema, loaded.operations);
     loaded.largest_batch = std::max(loaded.largest_batch, batch.bytes.size());

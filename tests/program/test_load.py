@@ -1,8 +1,12 @@
 import re
+import shutil
+import signal
 import subprocess
 import time
 
 import pytest
+
+from harness import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -101,3 +105,64 @@ def test_a_wrong_table_file_or_header_loads_nothing(server):
     assert "absent.csv" in server.run("load", "t", "absent.csv", status=1).stderr
     assert "colour" in server.load("t", ["id,colour", "1,red"], status=1).stderr
     assert rows(server) == []
+
+
+@pytest.fixture
+def piped(server):
+    """A load from a pipe, whose first row has been committed."""
+    load = server.background("load", "t", "-", stdin=subprocess.PIPE, bufsize=0)
+    with load.popen.stdin as pipe:
+        pipe.write(b"id\n1\n")
+        wait_until(lambda: rows(server), "the first row")
+        yield load
+
+
+def test_a_dropped_table_ends_the_load_with_one_error(server, piped):
+    server.sql("drop table t")
+    piped.popen.stdin.write(b"2\n3\n4\n")
+    piped.wait(1)
+    assert piped.log.count("error") == 1
+    assert 'line 3 and after: table "t" was dropped' in piped.log
+
+
+def test_a_load_does_not_write_into_another_grids_table(server, piped):
+    server.process.stop()
+    shutil.rmtree(server.data_dir)
+    server.start()
+    server.sql("create table other (id int64 primary key, v int64, note string)")
+    piped.popen.stdin.write(b"2\n")
+    piped.wait(1)
+    assert 'table "t" was dropped' in piped.log
+    assert server.sql("select * from other") == []
+
+
+def test_an_outage_is_told_once_and_so_is_its_end(server, piped):
+    server.process.kill()
+    piped.popen.stdin.write(b"2\n")
+    piped.await_log("connection lost, retrying")
+    server.start()
+    piped.await_log("connection restored")
+    piped.popen.stdin.close()
+    piped.wait()
+    assert piped.log.count("connection lost") == piped.log.count("connection restored") == 1
+    assert server.column("select id from t") == [1, 2]
+
+
+def test_an_interrupted_load_says_what_it_committed_and_drops_a_cut_line(server, piped):
+    piped.popen.stdin.write(b"23")
+    piped.popen.send_signal(signal.SIGINT)
+    piped.popen.stdin.close()
+    piped.wait(1)
+    assert "interrupted" in piped.log
+    assert "loaded 1 row into t" in piped.log
+    assert server.column("select id from t") == [1]
+
+
+def test_a_load_interrupted_in_an_outage_says_which_lines_are_in_doubt(server, piped):
+    server.process.stop()
+    piped.popen.stdin.write(b"2\n")
+    piped.await_log("connection lost")
+    piped.popen.send_signal(signal.SIGINT)
+    piped.wait(1)
+    assert re.search(r"line [23] and after: outcome unknown: interrupted\nloaded ", piped.log)
+    server.start()

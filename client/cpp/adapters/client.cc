@@ -82,6 +82,7 @@ Client::~Client() {
 
 Executor& Client::executor() { return parts_->loop; }
 GatewayApi& Client::gateway() { return parts_->gateway; }
+Writer& Client::writer() { return parts_->writer; }
 
 void Client::Run() {
   parts_->DriveUntil([this] { return parts_->stop.load(); });

@@ -40,6 +40,7 @@ class Client {
 
   Executor& executor();
   GatewayApi& gateway();
+  Writer& writer();  // The one behind Send, Write and Transact.
 
   void Run();
   void Start();
