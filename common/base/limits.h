@@ -65,6 +65,10 @@ inline constexpr auto kHttpTimeout = std::chrono::seconds(30);
 inline constexpr auto kRetryHorizon = std::chrono::minutes(10);
 inline constexpr size_t kReceiptsPerWriter = 1024;
 inline constexpr size_t kWritersPerPartition = 100'000;
+inline constexpr size_t kReceiptsPerPartition = 1'000'000;
+// Room for a full window of the smallest operations, all refused in one partition.
+inline constexpr size_t kRefusalBytesPerWriter = 32 * kBatchBytesInFlight;
+inline constexpr size_t kRefusalBytesOfOthers = 2 * kMiB;  // Of all but the writer refused last.
 inline constexpr size_t kCatalogueReceipts = 256;
 
 // Subscriptions.

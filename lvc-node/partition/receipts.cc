@@ -10,12 +10,6 @@
 namespace livegrid::node {
 namespace {
 
-constexpr size_t kReceiptsPerPartition = 1'000'000;
-// Room for a full window of the smallest operations, all refused in one partition.
-constexpr size_t kRefusalBytesPerWriter = 32 * limits::kBatchBytesInFlight;
-// Of all writers but the one refused last.
-constexpr size_t kRefusalBytesOfOthers = 2 * limits::kMiB;
-
 size_t RefusalBytes(const Receipt& receipt) {
   constexpr size_t kOverhead = 96;  // A status and its message are allocations of their own.
   size_t bytes = 0;
@@ -30,7 +24,7 @@ absl::Status Forgotten(BatchNumber number) {
       "outcome unknown: write {} may have been applied, but its receipt is gone. Receipts are kept "
       "until acknowledged, within a limit of {} minutes and {} MiB of refusals; a writer's numbers "
       "must rise",
-      Raw(number), limits::kRetryHorizon.count(), kRefusalBytesOfOthers / limits::kMiB);
+      Raw(number), limits::kRetryHorizon.count(), limits::kRefusalBytesOfOthers / limits::kMiB);
 }
 
 }  // namespace
@@ -70,7 +64,7 @@ void Receipts::Add(const Receipt& receipt, Time time) {
   DropOldest(writer, kept - receipts.begin());
   const size_t bytes = RefusalBytes(receipt);
   while (!receipts.empty() && (receipts.size() == limits::kReceiptsPerWriter ||
-                               writer.refusal_bytes + bytes > kRefusalBytesPerWriter)) {
+                               writer.refusal_bytes + bytes > limits::kRefusalBytesPerWriter)) {
     DropOldest(writer, 1);
   }
   receipts.push_back(receipt);
@@ -79,12 +73,12 @@ void Receipts::Add(const Receipt& receipt, Time time) {
   refusal_bytes_ += bytes;
   if (writer.refusal_bytes > 0) refused_.emplace(writer.turn, &writer);
 
-  while (!refused_.empty() &&
-         refusal_bytes_ - refused_.rbegin()->second->refusal_bytes > kRefusalBytesOfOthers) {
+  while (!refused_.empty() && refusal_bytes_ - refused_.rbegin()->second->refusal_bytes >
+                                  limits::kRefusalBytesOfOthers) {
     ForgetOutcomes(*refused_.begin()->second);
   }
   while (writers_.front().time + limits::kRetryHorizon < time ||
-         writers_.size() > limits::kWritersPerPartition || count_ > kReceiptsPerPartition) {
+         writers_.size() > limits::kWritersPerPartition || count_ > limits::kReceiptsPerPartition) {
     ForgetLongestSilent();
   }
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <new>
+#include <memory>
 
 namespace livegrid::results {
 namespace {
@@ -43,7 +43,7 @@ Row* RowPool::Allocate(size_t size) {
   // All that malloc would set aside anyway: 8 bytes short of a multiple of 16.
   const size_t block = ((sizeof(Row) + std::max<size_t>(size, 8) + 23) & ~size_t{15}) - 8;
   meter_.Charge(block);
-  Row* row = new (::operator new(block)) Row;
+  Row* row = std::construct_at(static_cast<Row*>(::operator new(block)));
   row->capacity_ = static_cast<uint32_t>(block - sizeof(Row));
   return row;
 }
