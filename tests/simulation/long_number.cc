@@ -80,7 +80,10 @@ LongNumber LongNumber::operator+(const LongNumber& other) const {
 
 LongNumber LongNumber::operator*(const LongNumber& other) const {
   std::string product;
-  for (const char digit : digits_) product = AddMultiple(product + '0', digit - '0', other.digits_);
+  for (const char digit : digits_) {
+    product += '0';
+    product = AddMultiple(product, digit - '0', other.digits_);
+  }
   return {negative_ != other.negative_, product, scale_ + other.scale_};
 }
 
@@ -90,7 +93,8 @@ LongNumber LongNumber::operator%(const LongNumber& other) const {
   const std::string divisor = other.AtScale(scale).digits_;
   std::string rest;
   for (const char digit : dividend) {
-    rest = Trimmed(rest + digit);
+    rest += digit;
+    rest = Trimmed(rest);
     while (!Less(rest, divisor)) rest = AddMultiple(rest, -1, divisor);
   }
   return {negative_, rest, scale};

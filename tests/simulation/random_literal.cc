@@ -38,8 +38,7 @@ LongNumber ExtremeDecimal(DataType type, Dice& dice) {
 }
 
 LongNumber OrdinaryDecimal(DataType type, int number) {
-  const LongNumber half =
-      (LongNumber(std::to_string(number)) * LongNumber("0.5")).AtScale(type.scale);
+  LongNumber half = (LongNumber(std::to_string(number)) * LongNumber("0.5")).AtScale(type.scale);
   if (half.digits() <= type.precision) return half;
   return LongNumber(fmt::format("{}e-{}", number % 10, type.scale));
 }

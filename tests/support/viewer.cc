@@ -20,13 +20,14 @@ absl::Status Await(Simulator& simulator, Start start) {
 }  // namespace
 
 void Viewer::CatchUp() {
-  const absl::Status outcome = Await(grid_.simulator(), [&](auto done) { session_.Barrier(done); });
+  const absl::Status outcome =
+      Await(grid_.simulator(), [&](const auto& done) { session_.Barrier(done); });
   if (!outcome.ok()) throw std::runtime_error("a barrier failed: " + outcome.ToString());
 }
 
 absl::Status Viewer::Modify(SubscriptionId id, std::string query) {
   return Await(grid_.simulator(),
-               [&](auto done) { session_.Modify(id, std::move(query), {}, done); });
+               [&](const auto& done) { session_.Modify(id, std::move(query), {}, done); });
 }
 
 }  // namespace livegrid::test
