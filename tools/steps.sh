@@ -26,6 +26,7 @@ unit_tests() { GTEST_OUTPUT=xml:$REPORTS/$1/ ctest --preset "$1" -j "$JOBS"; }
 
 program_tests() {
   LIVEGRID_BIN=$PWD/build/$1/bin/livegrid \
+    LSAN_OPTIONS=suppressions=$PWD/tools/leaks.supp:print_suppressions=0 \
     with_tools "$PYTHON" -m pytest --junitxml="$REPORTS/$1/pytest.xml"
 }
 
