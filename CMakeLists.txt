@@ -27,8 +27,8 @@ livegrid_library(node_adapters FOLDERS lvc-node/adapters LINK livegrid_node Rock
 
 option(LIVEGRID_CORE_ONLY "Leave out everything that needs gRPC, for ThreadSanitizer" OFF)
 if(NOT LIVEGRID_CORE_ONLY)
-  include(cmake/Network.cmake OPTIONAL)
-  include(cmake/Program.cmake OPTIONAL)
+  include(cmake/Network.cmake)
+  include(cmake/Program.cmake)
 endif()
 
 include(CTest)

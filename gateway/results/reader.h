@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <utility>
 
 #include "common/query/plan.h"
 #include "gateway/session/subscription.h"
@@ -16,10 +15,6 @@ class SubscriptionSet;
 // A client's subscription to a top-N or an aggregate. After a modification it goes on reading the
 // old result until the new one is ready.
 struct Reader {
-  // Unique, and the same from run to run.
-  using Key = std::pair<uint64_t, SubscriptionId>;
-  Key key() const { return {subscription.sink->serial(), subscription.id}; }
-
   Subscription& subscription;
   SubscriptionSet& owner;
   std::shared_ptr<const SelectPlan> plan;

@@ -13,13 +13,12 @@ void Results::Await(Reader& reader, bool again) {
   if (reader.awaited != nullptr) reader.awaited->StopAwaiting(reader);
   unseated_.Remove(reader.subscription);
   const ResultShape shape(*reader.plan);
-  std::string name = fmt::format("{} {}", reader.plan->window.has_value(), shape.fingerprint);
-  if (const auto found = by_name_.find(name); found != by_name_.end()) {
+  if (const auto found = by_name_.find(shape.fingerprint); found != by_name_.end()) {
     return found->second->Await(reader);
   }
   const uint64_t number = ++last_number_;
   const auto& result = results_[number] =
-      std::make_unique<SharedResult>(hub_, number, std::move(name), reader, shape, again);
+      std::make_unique<SharedResult>(hub_, number, reader, shape, again);
   by_name_[result->name()] = result.get();
   result->Await(reader);
 }
@@ -29,7 +28,7 @@ void Results::Forget(Reader& reader) {
   if (reader.reading != nullptr) reader.reading->StopReading(reader);
   unseated_.Remove(reader.subscription);
   unstarted_.Remove(reader.subscription);
-  if (one_shots_.erase(reader.key()) > 0) hub_.Wake();
+  if (one_shots_.erase(reader.subscription.key()) > 0) hub_.Wake();
 }
 
 void Results::PassOnChanges() {
@@ -85,7 +84,7 @@ void Results::AdvanceOneShots() {
   if (scans >= limits::kConcurrentScans) return;
   unstarted_.Offer([&](Reader& reader) {
     if (scans >= limits::kConcurrentScans || !reader.owner.HasRoom()) return false;
-    one_shots_[reader.key()] =
+    one_shots_[reader.subscription.key()] =
         std::make_unique<OneShotQuery>(context_, reader, hub_.limits().result_bytes);
     ++scans;
     return true;

@@ -61,7 +61,7 @@ class Results {
   uint64_t last_number_ = 0;
 
   SessionQueues<Reader> unstarted_;
-  absl::btree_map<Reader::Key, std::unique_ptr<OneShotQuery>> one_shots_;
+  absl::btree_map<Subscription::Key, std::unique_ptr<OneShotQuery>> one_shots_;
 };
 
 }  // namespace livegrid::gateway

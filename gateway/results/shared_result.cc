@@ -14,8 +14,8 @@ constexpr uint64_t kFewRows = 1000;
 
 }  // namespace
 
-SharedResult::SharedResult(Hub& hub, uint64_t number, std::string name, const Reader& first,
-                           const ResultShape& shape, bool again)
+SharedResult::SharedResult(Hub& hub, uint64_t number, const Reader& first, const ResultShape& shape,
+                           bool again)
     : hub_(hub),
       input_{.table = first.subscription.table,
              .projection = first.subscription.table->projections.OfInputs(shape.inputs),
@@ -24,7 +24,7 @@ SharedResult::SharedResult(Hub& hub, uint64_t number, std::string name, const Re
       result_(*first.plan, hub.limits().result_bytes),
       has_window_(first.plan->window.has_value()),
       number_(number),
-      name_(std::move(name)) {
+      name_(shape.fingerprint) {
   input_.Index();
   ++input_.table->results;
   hub_.waves().Add(input_, again);
@@ -45,19 +45,19 @@ uint64_t SharedResult::serial() const { return Waves::kResultsSerial; }
 
 void SharedResult::Await(Reader& reader) {
   reader.awaited = this;
-  awaiting_[reader.key()] = &reader;
+  awaiting_[reader.subscription.key()] = &reader;
   if (input_.on_feed()) hub_.results().SeatSoon(reader);
 }
 
 void SharedResult::StopAwaiting(Reader& reader) {
   reader.awaited = nullptr;
-  awaiting_.erase(reader.key());
+  awaiting_.erase(reader.subscription.key());
   hub_.results().TendSoon(*this);
 }
 
 void SharedResult::StopReading(Reader& reader) {
   reader.reading = nullptr;
-  views_.at(windows_.at(reader.window)).readers.erase(reader.key());
+  views_.at(windows_.at(reader.window)).readers.erase(reader.subscription.key());
   hub_.results().TendSoon(*this);
 }
 
@@ -104,8 +104,8 @@ void SharedResult::Seat(Reader& reader) {
     SendDifference(reader, id);
     reader.reading->StopReading(reader);
   }
-  awaiting_.erase(reader.key());
-  views_[id].readers[reader.key()] = &reader;
+  awaiting_.erase(reader.subscription.key());
+  views_[id].readers[reader.subscription.key()] = &reader;
   reader.awaited = nullptr;
   reader.reading = this;
   reader.window = window;

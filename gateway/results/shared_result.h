@@ -20,8 +20,8 @@ class Hub;
 class SharedResult final : public Sink {
  public:
   // With `again`, an earlier one has failed, and this one waits a moment.
-  SharedResult(Hub& hub, uint64_t number, std::string name, const Reader& first,
-               const ResultShape& shape, bool again);
+  SharedResult(Hub& hub, uint64_t number, const Reader& first, const ResultShape& shape,
+               bool again);
   ~SharedResult() override;
 
   uint64_t number() const { return number_; }
@@ -54,7 +54,7 @@ class SharedResult final : public Sink {
   void End(Subscription& input, const absl::Status& cause) override;
 
  private:
-  using Readers = absl::btree_map<Reader::Key, Reader*>;
+  using Readers = absl::btree_map<Subscription::Key, Reader*>;
   struct View {
     Window window;
     Readers readers;

@@ -3,7 +3,6 @@
 #include <absl/container/btree_map.h>
 
 #include <cstdint>
-#include <utility>
 
 #include "gateway/session/subscription.h"
 
@@ -15,8 +14,8 @@ template <typename T>
 class SessionQueues {
  public:
   bool empty() const { return waiting_.empty(); }
-  void Add(const Subscription& subscription, T& item) { waiting_[KeyOf(subscription)] = &item; }
-  void Remove(const Subscription& subscription) { waiting_.erase(KeyOf(subscription)); }
+  void Add(const Subscription& subscription, T& item) { waiting_[subscription.key()] = &item; }
+  void Remove(const Subscription& subscription) { waiting_.erase(subscription.key()); }
 
   // Offers each session's items in order until `take` declines one. It may add and remove any. The
   // session that last had one taken is the last to be asked.
@@ -28,11 +27,7 @@ class SessionQueues {
   }
 
  private:
-  using Key = std::pair<uint64_t, SubscriptionId>;
-
-  static Key KeyOf(const Subscription& subscription) {
-    return {subscription.sink->serial(), subscription.id};
-  }
+  using Key = Subscription::Key;
 
   template <typename Take>
   void OfferRange(Key from, Key to, Take& take) {

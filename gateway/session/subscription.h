@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "common/query/expression.h"
@@ -27,6 +28,10 @@ struct TableQueries : std::enable_shared_from_this<TableQueries> {
 
 // A standing request for the rows of a table that meet a condition. Owned by its sink.
 struct Subscription {
+  // Unique among clients' subscriptions, the same from run to run, and in order of session.
+  using Key = std::pair<uint64_t, SubscriptionId>;
+  Key key() const { return {sink->serial(), id}; }
+
   bool on_feed() const { return query && follower == nullptr; }
 
   // Puts the condition in the table's index, instead of any earlier one.
