@@ -17,11 +17,8 @@ void CsvEvents::OnStarted(const ResultLayout& layout) {
 }
 
 void CsvEvents::OnRow(const RowEvent& event) {
-  std::vector<Value> key;
-  key.reserve(layout().key.size());
-  for (size_t i = 0; i < layout().key.size(); ++i) key.push_back(event.key(i).Get());
   if (!event.is_remove()) LiveCopy::OnRow(event);
-  if (const std::optional<size_t> row = Find(key)) {
+  if (const std::optional<size_t> row = RowOf(event)) {
     Print(std::string(event.operation()), *row);
   }
   if (event.is_remove()) LiveCopy::OnRow(event);

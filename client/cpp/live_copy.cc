@@ -86,6 +86,14 @@ std::optional<size_t> LiveCopy::Find(std::span<const Value> key) const {
   return *found;
 }
 
+std::optional<size_t> LiveCopy::RowOf(const RowEvent& event) const {
+  KeyCells key;
+  for (size_t i = 0; i < keys_.size(); ++i) key.push_back(event.key(i));
+  const auto found = index_.find(ProbeFor(key));
+  if (found == index_.end()) return std::nullopt;
+  return *found;
+}
+
 std::vector<uint32_t> LiveCopy::Sorted(size_t count) const {
   std::vector<SortTerm> terms;
   terms.reserve(layout_.order.size() + keys_.size());

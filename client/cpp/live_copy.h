@@ -42,6 +42,8 @@ class LiveCopy : public Subscriber {
 
   // The number of the row with this key, which is empty for an aggregate without GROUP BY.
   std::optional<size_t> Find(std::span<const Value> key) const;
+  // The number of the row with this event's key.
+  std::optional<size_t> RowOf(const RowEvent& event) const;
 
   // The numbers of the first `count` rows in the result's order: layout().order, then the key.
   std::vector<uint32_t> Sorted(size_t count = SIZE_MAX) const;
