@@ -22,12 +22,14 @@ configure() { cmake --preset "$1" --log-level=WARNING -DBUILD_TESTING=ON "${@:2}
 # build PRESET [CMAKE_FLAG...]
 build() { configure "$@" && cmake --build --preset "$1" -j "$JOBS"; }
 
-unit_tests() { GTEST_OUTPUT=xml:$REPORTS/$1/ ctest --preset "$1" -j "$JOBS"; }
+# unit_tests PRESET [REPORT_NAME]
+unit_tests() { GTEST_OUTPUT=xml:$REPORTS/${2:-$1}/ ctest --preset "$1" -j "$JOBS"; }
 
+# program_tests PRESET [REPORT_NAME]
 program_tests() {
   LIVEGRID_BIN=$PWD/build/$1/bin/livegrid \
     LSAN_OPTIONS=suppressions=$PWD/tools/leaks.supp:print_suppressions=0 \
-    with_tools "$PYTHON" -m pytest --junitxml="$REPORTS/$1/pytest.xml"
+    with_tools "$PYTHON" -m pytest --junitxml="$REPORTS/${2:-$1}/pytest.xml"
 }
 
 # build_and_test PRESET [COMMAND...]. Fails only if the build does, since nothing else can run then.
@@ -39,6 +41,14 @@ build_and_test() {
   [[ $1 == tsan ]] || step "$1 program tests" program_tests "$1" || true
   wait $! || true
   (($# == 1)) || cat "$REPORTS/beside.log"
+}
+
+# The release build's tests, with Highway and simdjson held to their portable code.
+test_portable() {
+  local -x LG_PORTABLE=true SIMDJSON_FORCE_IMPLEMENTATION=fallback
+  step "portable build" build release || return
+  step "portable unit tests" unit_tests release portable || true
+  step "portable program tests" program_tests release portable || true
 }
 
 # clang-tidy needs the compile commands and the generated headers, but no compiled code.

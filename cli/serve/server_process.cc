@@ -9,9 +9,21 @@
 
 #include "cli/process/allocations.h"
 #include "cli/process/log.h"
+#include "common/query/instruction_set.h"
 #include "common/wire/http/monitoring.h"
 
 namespace livegrid::cli {
+namespace {
+
+std::string InstructionSetMetric() {
+  return fmt::format(
+      "# HELP livegrid_instruction_set The vector instructions that evaluate queries.\n"
+      "# TYPE livegrid_instruction_set gauge\n"
+      "livegrid_instruction_set{{name=\"{}\"}} 1\n",
+      kernels::InstructionSet());
+}
+
+}  // namespace
 
 ServerProcess::ServerProcess() {
   // Each tick allocates and frees buffers of up to a few MiB. By default the allocator would hand
@@ -31,7 +43,7 @@ ServerProcess::ServerProcess() {
 
 absl::Status ServerProcess::Monitor(const Address& address) {
   const auto ready = [this] { return Readiness(); };
-  const auto more = [this] { return plugin_metrics_.Text(); };
+  const auto more = [this] { return InstructionSetMetric() + plugin_metrics_.Text(); };
   LG_ASSIGN_OR_RETURN(
       monitor_,
       HttpServer::Start(address, MonitoringRoutes(counters_, ready, AllocationCount, more)));

@@ -4,6 +4,8 @@
 #include <array>
 #include <limits>
 
+#include "common/query/instruction_set.h"
+
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "common/query/kernels.cc"
@@ -109,6 +111,8 @@ struct DoubleStep {
   }
 };
 
+std::string_view InstructionSet() { return hwy::TargetName(HWY_TARGET); }
+
 void Fill(uint64_t word, uint32_t count, uint64_t* out) {
   const Tag<uint64_t> tag;
   for (size_t i = 0; i < count; i += hn::Lanes(tag)) StoreWords(hn::Set(tag, word), out + i);
@@ -144,6 +148,11 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace livegrid::kernels {
+
+[[maybe_unused]] const bool kIsPortable = LimitInstructionSet();
+
+HWY_EXPORT(InstructionSet);
+std::string_view InstructionSet() { return HWY_DYNAMIC_DISPATCH(InstructionSet)(); }
 
 HWY_EXPORT(Fill);
 HWY_EXPORT(CompareIntegers);

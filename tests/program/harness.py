@@ -211,10 +211,10 @@ class Server(Client, Monitored):
         self._flags = flags
         self.start()
 
-    def start(self):
+    def start(self, **options):
         """Starts again on the same directory and port."""
         where = ["--data-dir", self.data_dir, "--listen", self.address, "--http", ANY_PORT]
-        self.process = self.sandbox.start("serve", *where, *self._flags)
+        self.process = self.sandbox.start("serve", *where, *self._flags, **options)
         self.await_addresses()
 
 

@@ -1,5 +1,7 @@
 """Flags, exit statuses, start-up refusals and monitoring."""
 
+import os
+import platform
 import re
 import socket
 
@@ -145,6 +147,19 @@ def test_monitoring_reports_health_and_counts(server):
     text = server.get("/metrics")[1]
     assert "# TYPE livegrid_changes_total counter\n" in text
     assert "# TYPE livegrid_sessions gauge\n" in text
+
+
+def test_the_portable_instruction_set_can_be_asked_for(server):
+    def is_portable(server):
+        text = server.get("/metrics")[1]
+        name = re.search(r'^livegrid_instruction_set{name="(\w+)"} 1$', text, re.M)[1]
+        return name in ("SCALAR", "EMU128", "NEON")
+
+    if platform.machine() == "x86_64":
+        assert is_portable(server) == (os.environ.get("LG_PORTABLE") == "true")
+    server.process.stop()
+    server.start(env={"LG_PORTABLE": "true"})
+    assert is_portable(server)
 
 
 def test_a_small_benchmark_passes_its_own_check(sandbox):

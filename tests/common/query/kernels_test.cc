@@ -6,8 +6,12 @@
 #include <array>
 #include <cfloat>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 #include <random>
+#include <vector>
+
+#include "common/query/instruction_set.h"
 
 namespace livegrid::kernels {
 namespace {
@@ -100,8 +104,21 @@ TEST_P(Kernels, OnDoublesEqualAScalarLoop) {
   });
 }
 
-INSTANTIATE_TEST_SUITE_P(EveryInstructionSet, Kernels,
-                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()));
+// Asking Highway for them makes it choose the best, even a disabled one, until it is reset.
+std::vector<int64_t> Targets() {
+  std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  hwy::SetSupportedTargetsForTest(0);
+  return targets;
+}
+
+TEST(InstructionSet, IsTheBestOneUnlessThePortableOneIsAskedFor) {
+  const char* const asked = std::getenv("LG_PORTABLE");
+  const bool portable = asked != nullptr && std::string_view(asked) == "true";
+  const std::string_view used = InstructionSet();
+  EXPECT_EQ(used, hwy::TargetName(portable ? HWY_STATIC_TARGET : Targets().front()));
+}
+
+INSTANTIATE_TEST_SUITE_P(EveryInstructionSet, Kernels, testing::ValuesIn(Targets()));
 
 }  // namespace
 }  // namespace livegrid::kernels
