@@ -1,0 +1,12 @@
+// The workloads that change the table under live queries.
+#pragma once
+
+#include "cli/bench/settings.h"
+
+namespace livegrid::cli::bench {
+
+absl::Status MeasureOrders(Testbed& testbed, const Settings& settings, Report& report);
+absl::Status MeasureLeaderboard(Testbed& testbed, const Settings& settings, Report& report);
+absl::Status MeasureFailover(Testbed& testbed, const Settings& settings, Report& report);
+
+}  // namespace livegrid::cli::bench
