@@ -15,7 +15,7 @@ template <typename T>
 using Callback = absl::AnyInvocable<void(T)>;
 
 // The only source of threads and time. An executor runs one task at a time and owns the objects
-// that its tasks touch, which therefore need no locks. All three calls are thread-safe.
+// that its tasks touch, which therefore need no locks. Every call is thread-safe.
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -23,6 +23,8 @@ class Executor {
   // Tasks run in the order posted, and never inside this call.
   virtual void Post(Task task) = 0;
   virtual void PostAt(Time when, Task task) = 0;
+  // For one slice of a long job. Tasks that are posted later may run first, but cannot starve it.
+  virtual void PostInBackground(Task task) { Post(std::move(task)); }
   // Close to the wall clock, but never goes back.
   virtual Time Now() const = 0;
 };
@@ -68,6 +70,10 @@ class Trigger {
   // Has no effect while an earlier pull is waiting.
   void PullAt(Time when) {
     if (!std::exchange(pulled_, true)) executor_.PostAt(when, Fire());
+  }
+  // Likewise.
+  void PullInBackground() {
+    if (!std::exchange(pulled_, true)) executor_.PostInBackground(Fire());
   }
 
  private:

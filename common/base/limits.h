@@ -135,6 +135,7 @@ inline constexpr auto kProcessorLease = std::chrono::seconds(4);  // Then its sh
 inline constexpr size_t kLoadLineBytes = 8 * kMiB;  // Room for the largest row, escaped.
 inline constexpr size_t kJsonDepth = 64;
 inline constexpr size_t kQueryFileBytes = 256 * kMiB;
+inline constexpr size_t kReplayBytes = 1024 * kMiB;  // A feed that `bench replay` holds, as cells.
 
 // The shell.
 inline constexpr size_t kHistoryEntries = 1000;

@@ -18,6 +18,7 @@ struct Tuning {
   size_t feed_ring_bytes = limits::kFeedRingBytes;
   size_t log_pass_bytes = limits::kMiB;               // Of records that are matched as one batch.
   uint64_t turn_work = uint64_t{64} * 1024;           // Rows and candidates before a loop yields.
+  uint64_t slice_work = 4096;                         // The same, for a job in the background.
   size_t checkpoint_after_bytes = 32 * limits::kMiB;  // Of a partition's records, at least.
   size_t merge_after_bytes = 256 * limits::kKiB;      // That a session's client has not taken.
 
@@ -29,6 +30,7 @@ struct Tuning {
             .feed_ring_bytes = 2 * limits::kKiB,
             .log_pass_bytes = 1,
             .turn_work = 1,
+            .slice_work = 1,
             .checkpoint_after_bytes = limits::kKiB,
             .merge_after_bytes = 1};
   }

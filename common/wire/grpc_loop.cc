@@ -4,6 +4,7 @@
 #include <grpcpp/alarm.h>
 #include <grpcpp/completion_queue.h>
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -16,6 +17,7 @@ namespace {
 
 // A poll is a system call, so a chain of short tasks may run this long without one.
 constexpr Duration kTaskSlice = std::chrono::microseconds(100);
+constexpr Duration kLongestBackground = std::chrono::milliseconds(10);
 constexpr int kEventsPerTurn = 64;
 // The queue sleeps whole milliseconds. For a timer this near, it is better not to listen.
 constexpr Duration kLongestDeafSleep = std::chrono::microseconds(250);
@@ -64,6 +66,10 @@ void GrpcLoop::PostAt(Time when, Task task) {
   if (tasks_.PushAt(when, std::move(task))) Wake();
 }
 
+void GrpcLoop::PostInBackground(Task task) {
+  if (tasks_.PushInBackground(std::move(task))) Wake();
+}
+
 void GrpcLoop::Wake() {
   const std::lock_guard lock(alarm_mutex_);
   if (!alarm_set_.exchange(true)) alarm_->Set(queue_.get(), NoWait(), alarm_.get());
@@ -72,8 +78,22 @@ void GrpcLoop::Wake() {
 void GrpcLoop::RunUntil(absl::FunctionRef<bool()> done) {
   while (!done()) {
     const std::optional<Time> next_timer = RunTasks();
-    Poll(done() ? std::nullopt : next_timer);
+    Poll(RunBackground() || done() ? std::nullopt : next_timer);
   }
+}
+
+// Returns whether there was any.
+bool GrpcLoop::RunBackground() {
+  Time end;
+  if (const std::optional<Time> paused = std::exchange(background_paused_, std::nullopt)) {
+    const Time now = Now();
+    end = now + std::min((now - *paused) / 2, kLongestBackground);
+  }
+  while (tasks_.RunOneInBackground()) {
+    background_paused_ = Now();
+    if (*background_paused_ >= end) break;
+  }
+  return background_paused_.has_value();
 }
 
 // Empty if tasks are left; otherwise the loop may sleep until then.

@@ -30,6 +30,9 @@ class GrpcLoop final : public Executor {
 
   void Post(Task task) override;
   void PostAt(Time when, Task task) override;
+  // One runs after each turn, and more after a long turn: a busy loop gives them a third of its
+  // time.
+  void PostInBackground(Task task) override;
   Time Now() const override { return clock_.Now(); }
 
   grpc::CompletionQueue* queue() { return queue_.get(); }
@@ -42,11 +45,13 @@ class GrpcLoop final : public Executor {
 
  private:
   std::optional<Time> RunTasks();
+  bool RunBackground();
   void Poll(std::optional<Time> sleep_until);
   void Wake();
 
   Clock clock_;
   TaskQueue tasks_;
+  std::optional<Time> background_paused_;  // If background tasks ran after the last turn.
   std::unique_ptr<grpc::CompletionQueue> queue_;
   std::mutex alarm_mutex_;  // Keeps the destructor from overtaking a poster.
   std::unique_ptr<grpc::Alarm> alarm_;

@@ -28,6 +28,13 @@ bool TaskQueue::PushAt(Time when, Task task) {
   return first && std::exchange(asleep_, false);
 }
 
+bool TaskQueue::PushInBackground(Task task) {
+  const std::lock_guard lock(mutex_);
+  if (closed()) return false;
+  background_.push_back(std::move(task));
+  return std::exchange(asleep_, false);
+}
+
 void TaskQueue::Close() {
   const std::lock_guard lock(mutex_);
   closed_.store(true, std::memory_order_relaxed);
@@ -51,6 +58,17 @@ void TaskQueue::RunReady(Time now) {
   running_.clear();
 }
 
+bool TaskQueue::RunOneInBackground() {
+  std::unique_lock lock(mutex_);
+  if (background_.empty() || closed()) return false;
+  asleep_ = false;
+  Task task = std::move(background_.front());
+  background_.pop_front();
+  lock.unlock();
+  task();
+  return true;
+}
+
 std::optional<Time> TaskQueue::PrepareToSleep() {
   const std::lock_guard lock(mutex_);
   if (!inbox_.empty() || closed()) return std::nullopt;
@@ -65,10 +83,12 @@ void TaskQueue::MarkAwake() {
 
 void TaskQueue::Discard() {
   std::vector<Task> tasks;
+  std::deque<Task> background;
   std::vector<Timer> timers;
   const std::lock_guard lock(mutex_);
   closed_.store(true, std::memory_order_relaxed);
   tasks.swap(inbox_);
+  background.swap(background_);
   timers.swap(timers_);
 }
 

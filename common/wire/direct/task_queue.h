@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -22,6 +23,7 @@ class TaskQueue {
   // Thread-safe. True if the caller must wake the loop.
   [[nodiscard]] bool Push(Task task);
   [[nodiscard]] bool PushAt(Time when, Task task);
+  [[nodiscard]] bool PushInBackground(Task task);
   // Thread-safe. No task starts after this, and later pushes are dropped.
   void Close();
   bool closed() const { return closed_.load(std::memory_order_relaxed); }
@@ -31,6 +33,9 @@ class TaskQueue {
   // Ends the sleep, and runs the tasks posted so far and then the timers due at `now`. Tasks that
   // these post wait for the next call.
   void RunReady(Time now);
+  // Ends the sleep and runs the oldest background task, or returns false if there is none. Those do
+  // not count for PrepareToSleep, so ask this after it.
+  bool RunOneInBackground();
   // Empty if a task is waiting or the queue is closed. Otherwise the loop counts as asleep, and
   // this is the time of the first timer, or Time::max() if there is none.
   std::optional<Time> PrepareToSleep();
@@ -49,6 +54,7 @@ class TaskQueue {
 
   std::mutex mutex_;
   std::vector<Task> inbox_;
+  std::deque<Task> background_;
   std::vector<Timer> timers_;  // A heap, earliest first.
   uint64_t next_order_ = 0;
   bool asleep_ = false;
