@@ -135,7 +135,7 @@ uint64_t TableScan::Advance(QueryIndex::Slice slice, Counters& counters) {
     chunks_.pop_back();
     row_ = 0;
   }
-  return scanned + slice.candidates;
+  return slice.work;
 }
 
 }  // namespace livegrid::node

@@ -1,6 +1,7 @@
 #include "common/query/evaluator.h"
 
 #include <algorithm>
+#include <array>
 
 #include "common/base/limits.h"
 #include "common/query/functions/call.h"
@@ -22,6 +23,56 @@ class TileRun {
   TileRun(std::span<Operand> operands, uint64_t* scratch, uint32_t count)
       : operands_(operands), scratch_(scratch), count_(count), all_(LaneMask::First(count)) {}
 
+  void Step(const Shape& shape, size_t term, Lanes members, std::span<const ColumnView> table,
+            Lanes rows, CallMemory& memory) {
+    const Instruction& step = shape.code()[term];
+    Operand& result = operands_[term];
+    switch (step.opcode) {
+      case Opcode::kColumn:
+        Load(table[step.a], rows, result);
+        break;
+      case Opcode::kConstant:
+        Load(shape.constant(step.a), members, result);
+        break;
+      case Opcode::kCast:
+      case Opcode::kNegate:
+      case Opcode::kAdd:
+      case Opcode::kSubtract:
+      case Opcode::kMultiply:
+      case Opcode::kDivide:
+      case Opcode::kRemainder:
+        Compute(step, result);
+        break;
+      case Opcode::kEqual:
+      case Opcode::kNotEqual:
+      case Opcode::kLess:
+      case Opcode::kLessEqual:
+      case Opcode::kGreater:
+      case Opcode::kGreaterEqual:
+        Compare(step, result);
+        break;
+      case Opcode::kAnd:
+      case Opcode::kOr:
+      case Opcode::kNot:
+      case Opcode::kIsNull:
+        Logic(step, result);
+        break;
+      case Opcode::kIn:
+        In(step, shape, members, result);
+        break;
+      case Opcode::kMatch:
+        Match(step, shape, members, result);
+        break;
+      case Opcode::kCall:
+      case Opcode::kNative:
+        Invoke(shape, term, memory);
+        break;
+      case Opcode::kArguments:
+        break;
+    }
+  }
+
+ private:
   void Load(const ColumnView& source, Lanes lanes, Operand& result) {
     result.cells = source;
     result.cells.nulls = nullptr;
@@ -63,11 +114,9 @@ class TileRun {
 
   void In(const Instruction& step, const Shape& shape, Lanes members, Operand& result) {
     const operations::Tile tile = Begin(step, result);
-    const ColumnView& a = CellsOf(step.a);
-    result.truth = {};
-    tile.valid.ForEach([&](uint32_t lane) {
-      result.truth.Set(lane, shape.set(step.b, members[lane]).Contains(a, lane));
-    });
+    std::array<const ValueSet*, kTileLanes> sets;
+    for (uint32_t i = 0; i < count_; ++i) sets[i] = &shape.set(step.b, members[i]);
+    result.truth = ValueSet::Contain({sets.data(), count_}, CellsOf(step.a), tile.valid);
   }
 
   void Match(const Instruction& step, const Shape& shape, Lanes members, Operand& result) {
@@ -122,7 +171,6 @@ class TileRun {
     result.faults = result.faults | faults;
   }
 
- private:
   LaneMask Falsity(const Operand& operand) const { return all_ & ~(operand.truth | operand.nulls); }
 
   // A fault is none where the other operand decides, so `b <> 0 AND a / b > 1` is safe in a write,
@@ -229,6 +277,15 @@ void Shape::SwapRemove(uint32_t member) {
   --size_;
 }
 
+Expression Shape::Member(uint32_t member) const {
+  Expression expression{.code = code_, .natives = natives_};
+  expression.constants.reserve(constants_.size());
+  for (const Column& column : constants_) expression.constants.push_back(column.view().Get(member));
+  for (const auto& by_member : sets_) expression.sets.push_back(by_member[member]);
+  for (const auto& by_member : patterns_) expression.patterns.push_back(by_member[member]);
+  return expression;
+}
+
 Evaluator::Evaluator() : calls_(std::make_unique<CallMemory>()) {}
 Evaluator::Evaluator(Evaluator&&) noexcept = default;
 Evaluator& Evaluator::operator=(Evaluator&&) noexcept = default;
@@ -236,59 +293,44 @@ Evaluator::~Evaluator() = default;
 
 const Operand& Evaluator::Run(const Shape& shape, Lanes members, std::span<const ColumnView> table,
                               Lanes rows, uint32_t count) {
-  const std::span<const Instruction> code = shape.code();
-  if (operands_.size() < code.size()) operands_.resize(code.size());
+  const size_t steps = shape.code().size();
+  if (operands_.size() < steps) operands_.resize(steps);
   if (scratch_.size() < shape.scratch_words()) scratch_.resize(shape.scratch_words());
   calls_->causes.clear();
   TileRun run(operands_, scratch_.data(), count);
+  for (size_t i = 0; i < steps; ++i) run.Step(shape, i, members, table, rows, *calls_);
+  return operands_[steps - 1];
+}
+
+Evaluator::Truths Evaluator::Test(const Shape& shape, Lanes members,
+                                  std::span<const ColumnView> before,
+                                  std::span<const ColumnView> after, Lanes rows, uint32_t count) {
+  const std::span<const Instruction> code = shape.code();
+  if (operands_.size() < code.size()) operands_.resize(code.size());
+  if (differs_.size() < code.size()) differs_.resize(code.size());
+  if (scratch_.size() < 2 * shape.scratch_words()) scratch_.resize(2 * shape.scratch_words());
+  calls_->causes.clear();
+  TileRun run(operands_, scratch_.data(), count);
+  for (size_t i = 0; i < code.size(); ++i) run.Step(shape, i, members, after, rows, *calls_);
+  const Operand& result = operands_[code.size() - 1];
+  Truths truths{.after = result.truth};
+
+  bool text_differs = false;  // How much text a call may make follows the text columns before it.
   for (size_t i = 0; i < code.size(); ++i) {
     const Instruction& step = code[i];
-    Operand& result = operands_[i];
-    switch (step.opcode) {
-      case Opcode::kColumn:
-        run.Load(table[step.a], rows, result);
-        break;
-      case Opcode::kConstant:
-        run.Load(shape.constant(step.a), members, result);
-        break;
-      case Opcode::kCast:
-      case Opcode::kNegate:
-      case Opcode::kAdd:
-      case Opcode::kSubtract:
-      case Opcode::kMultiply:
-      case Opcode::kDivide:
-      case Opcode::kRemainder:
-        run.Compute(step, result);
-        break;
-      case Opcode::kEqual:
-      case Opcode::kNotEqual:
-      case Opcode::kLess:
-      case Opcode::kLessEqual:
-      case Opcode::kGreater:
-      case Opcode::kGreaterEqual:
-        run.Compare(step, result);
-        break;
-      case Opcode::kAnd:
-      case Opcode::kOr:
-      case Opcode::kNot:
-      case Opcode::kIsNull:
-        run.Logic(step, result);
-        break;
-      case Opcode::kIn:
-        run.In(step, shape, members, result);
-        break;
-      case Opcode::kMatch:
-        run.Match(step, shape, members, result);
-        break;
-      case Opcode::kCall:
-      case Opcode::kNative:
-        run.Invoke(shape, i, *calls_);
-        break;
-      case Opcode::kArguments:
-        break;
+    const int arity = step.arity();
+    bool differs = (arity >= 1 && differs_[step.a]) || (arity == 2 && differs_[step.b]);
+    if (step.opcode == Opcode::kColumn) {
+      differs = before[step.a].words != after[step.a].words;
+      text_differs |= differs && step.type.is_text();
+    } else if (IsCall(step) && step.type.is_text()) {
+      differs |= text_differs;
     }
+    differs_[i] = differs ? 1 : 0;
+    if (differs) run.Step(shape, i, members, before, rows, *calls_);
   }
-  return operands_[code.size() - 1];
+  truths.before = result.truth;
+  return truths;
 }
 
 void Evaluator::Compute(const Shape& shape, std::span<const ColumnView> table, uint32_t first,

@@ -25,6 +25,7 @@ class Shape {
   uint32_t Add(const Expression& expression);
   // The last member takes the number of the one removed.
   void SwapRemove(uint32_t member);
+  Expression Member(uint32_t member) const;
 
   uint32_t size() const { return size_; }
   std::span<const Instruction> code() const { return code_; }
@@ -59,6 +60,15 @@ class Evaluator {
   const Operand& Run(const Shape& shape, Lanes members, std::span<const ColumnView> table,
                      Lanes rows, uint32_t count);
 
+  // The lanes in which a condition is TRUE, for two images of the same rows. What does not depend
+  // on a column that differs between them is computed once.
+  struct Truths {
+    LaneMask before;
+    LaneMask after;
+  };
+  Truths Test(const Shape& shape, Lanes members, std::span<const ColumnView> before,
+              std::span<const ColumnView> after, Lanes rows, uint32_t count);
+
   // Appends to `out` the value of the shape's member 0 on `count` rows, any number, from `first`.
   void Compute(const Shape& shape, std::span<const ColumnView> table, uint32_t first,
                uint32_t count, Column& out);
@@ -70,6 +80,7 @@ class Evaluator {
 
  private:
   std::vector<Operand> operands_;  // One for each instruction.
+  std::vector<uint8_t> differs_;   // Likewise: whether it does between two images.
   std::vector<uint64_t> scratch_;
   std::unique_ptr<CallMemory> calls_;
 };

@@ -8,6 +8,7 @@
 #include "common/query/expression_text.h"
 #include "common/query/functions/native_functions.h"
 #include "common/query/index/anchor_text.h"
+#include "common/query/index/anchors.h"
 #include "common/query/sql/aggregates.h"
 
 namespace livegrid {

@@ -60,7 +60,7 @@ void Convoy::StartWithSnapshot() {
   std::vector<ExpressionPtr> conditions;
   for (Subscription* member : members_) {
     member->member = static_cast<uint32_t>(conditions.size());
-    conditions.push_back(member->condition);
+    conditions.push_back(member->Condition());
   }
   OpenSnapshot(std::move(conditions));
 }
@@ -70,7 +70,7 @@ void Convoy::StartModifying(PositionPtr position) {
   std::vector<ExpressionPtr> conditions;
   for (Subscription* member : members_) {
     conditions.push_back(member->next_condition);
-    conditions.push_back(member->condition);
+    conditions.push_back(member->Condition());
     member->condition = std::exchange(member->next_condition, nullptr);
     member->Index();
   }
@@ -105,14 +105,14 @@ void Convoy::OpenCursor(PositionPtr position) {
                   LogCursor::Source{context_.feed, context_.reader, context_.wake},
                   /*urgent=*/false);
   replays_.clear();
-  ForEachMember([&](const Subscription& member) {
+  ForEachMember([&](Subscription& member) {
     Replay& replay = replays_[member.table->schema->id];
     if (!replay.table) {
       replay.table = member.table;
       replay.index = QueryIndex(context_.tuning.use_anchors);
     }
     replay.members.push_back(member.member);
-    replay.conditions.push_back(member.condition);
+    replay.conditions.push_back(member.Condition());
   });
 }
 
@@ -222,7 +222,7 @@ uint64_t Convoy::ReplaySlice(const Changes& changes) {
       replay.index, changes, first,
       [&](QueryId query) { return members_[replay.members[Raw(query)]]; }, this);
   cursor_->ConsumeTo(slice.end);
-  return slice.end - first + slice.candidates;
+  return slice.work;
 }
 
 bool Convoy::IsArrivingAt(const Position& live) const {

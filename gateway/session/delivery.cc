@@ -13,10 +13,10 @@ QueryIndex::Slice Delivery::MatchAndDeliver(QueryIndex& index, const Changes& ch
                                             uint64_t least_work) {
   QueryIndex::Slice slice = index.MatchFrom(changes, first, matches_);
   while (slice.end < changes.kinds.size() && slice.end - first < kMostRows &&
-         slice.end - first + slice.candidates < least_work) {
+         slice.work < least_work) {
     const QueryIndex::Slice next = index.MatchFrom(changes, slice.end, more_matches_);
     matches_.insert(matches_.end(), more_matches_.begin(), more_matches_.end());
-    slice = {next.end, slice.candidates + next.candidates};
+    slice = {next.end, slice.candidates + next.candidates, slice.work + next.work};
   }
   counters_.Add(Counter::kCandidates, slice.candidates);
   Deliver(changes, matches_, resolve, source);

@@ -198,7 +198,8 @@ bool Hub::AdvanceLiveFeed() {
   for (uint64_t work = 0; const Changes* changes = live_->changes();) {
     if (work >= tuning_.turn_work) return true;
     const uint32_t first = live_->row();
-    QueryIndex::Slice slice{.end = static_cast<uint32_t>(changes->kinds.size())};
+    const auto rows = static_cast<uint32_t>(changes->kinds.size());
+    QueryIndex::Slice slice{.end = rows, .work = rows - first};
     if (TableQueries* table = FindQueries(changes->table)) {
       live_->Widen(*table->schema);
       const auto on_feed = [&](QueryId query) {
@@ -211,7 +212,7 @@ bool Hub::AdvanceLiveFeed() {
           delivery_.MatchAndDeliver(table->index, *changes, first, on_feed, nullptr, least_work);
     }
     live_->ConsumeTo(slice.end);
-    work += slice.end - first + slice.candidates;
+    work += slice.work;
   }
   EndLivePass();
   return *position() != feed_.heads();

@@ -15,4 +15,9 @@ void Subscription::Unindex() {
   if (query) table->index.Remove(*std::exchange(query, std::nullopt));
 }
 
+const ExpressionPtr& Subscription::Condition() {
+  if (!condition) condition = std::make_shared<const Expression>(table->index.ConditionOf(*query));
+  return condition;
+}
+
 }  // namespace livegrid::gateway

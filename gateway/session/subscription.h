@@ -37,6 +37,8 @@ struct Subscription {
   // Puts the condition in the table's index, instead of any earlier one.
   void Index();
   void Unindex();
+  // `condition`, taken back from the index if it was let go.
+  const ExpressionPtr& Condition();
 
   std::shared_ptr<TableQueries> table;
   std::shared_ptr<const Projection> projection;
@@ -48,7 +50,7 @@ struct Subscription {
   bool once = false;
   std::optional<QueryId> query;  // In the table's index.
 
-  ExpressionPtr condition;
+  ExpressionPtr condition;       // Let go on the live feed, where only the index needs it.
   ExpressionPtr next_condition;  // Of a modification that has not begun.
 };
 

@@ -224,6 +224,7 @@ void SubscriptionSet::Join(Subscription& subscription) {
   if (member.convoy != nullptr) sender_.Drain(*member.convoy);
   LeaveConvoy(member);
   if (member.next_condition) return hub_.waves().Modify(member);
+  if (member.query) member.condition.reset();
   if (StalenessOf(member).ok()) SayLive(member);
 }
 

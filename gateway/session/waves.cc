@@ -11,13 +11,13 @@ namespace {
 
 constexpr auto kRetryDelay = std::chrono::milliseconds(50);
 
-bool NamesItsKeys(const Subscription& subscription) {
+bool NamesItsKeys(Subscription& subscription) {
   constexpr size_t kFewKeys = 64;
   const Schema& schema = *subscription.table->schema;
-  const std::vector<ColumnIndex> read = subscription.condition->Columns();
+  const std::vector<ColumnIndex> read = subscription.Condition()->Columns();
   const auto is_read = [&](ColumnIndex column) { return std::ranges::binary_search(read, column); };
   return std::ranges::all_of(schema.key, is_read) &&
-         PinnedValues(*subscription.condition, schema, schema.key, kFewKeys).has_value();
+         PinnedValues(*subscription.Condition(), schema, schema.key, kFewKeys).has_value();
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ void Waves::Add(Subscription& subscription, bool again) {
                 subscription.once,
                 subscription.every_change,
                 IsComputedTable(table) || NamesItsKeys(subscription),
-                subscription.condition->Natives()};
+                subscription.Condition()->Natives()};
   Forming*& wave = by_key_[key];
   if (wave == nullptr) {
     forming_.push_back(std::make_unique<Forming>(Forming{
@@ -87,7 +87,7 @@ void Waves::StartModifying(Running& running, const PositionPtr& live) {
     if (subscription.sink->IsBehind() || !subscription.sink->HasRoom()) return false;
     Key key{.table = subscription.table->schema->id,
             .every_change = subscription.every_change,
-            .natives = subscription.condition->Natives()};
+            .natives = subscription.Condition()->Natives()};
     std::ranges::copy(subscription.next_condition->Natives(), std::back_inserter(key.natives));
     std::unique_ptr<Convoy>& wave = waves[key];
     if (!wave) wave = std::make_unique<Convoy>(context_);

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <absl/container/node_hash_map.h>
-
 #include <cstdint>
-#include <string>
+#include <memory>
 #include <vector>
 
 #include "common/data/change_record.h"
-#include "common/query/evaluator.h"
 #include "common/query/expression.h"
-#include "common/query/index/anchor_table.h"
 #include "common/query/index/match.h"
 
 namespace livegrid {
@@ -22,63 +18,30 @@ class QueryIndex {
   struct Slice {
     uint32_t end = 0;         // The first row that was not matched.
     uint64_t candidates = 0;  // Pairs that were verified.
+    uint64_t work = 0;        // What it all cost, a row or a candidate being one.
   };
 
   // Without anchors every query is verified against every row, which tests use as an oracle.
-  explicit QueryIndex(bool use_anchors = true) : use_anchors_(use_anchors) {}
+  explicit QueryIndex(bool use_anchors = true);
+  QueryIndex(QueryIndex&&) noexcept;
+  QueryIndex& operator=(QueryIndex&&) noexcept;
+  ~QueryIndex();
 
   // Until something is removed, ids count up from 0.
   QueryId Add(const Expression& condition);
   void Remove(QueryId query);
-  size_t size() const { return size_; }
+  size_t size() const;
+  // What was added. The index holds it in far less memory than an Expression takes.
+  Expression ConditionOf(QueryId query) const;
 
   // Matches rows from `first` on: at least one, at most a tile, and fewer when they have very many
   // candidates, so that time and memory are bounded. Replaces `out`, in order of row.
   Slice MatchFrom(const Changes& changes, uint32_t first, std::vector<Match>& out);
 
  private:
-  // The queries that have one shape and are either all anchored or all not.
-  struct Family {
-    explicit Family(const Expression& first) : shape(first), reads(first.Columns()) {}
+  class Impl;
 
-    Shape shape;
-    std::vector<ColumnIndex> reads;
-    std::vector<QueryId> queries;  // By member of the shape.
-    bool anchored = false;
-    // The pairs proposed and not yet verified.
-    std::vector<uint32_t> rows;
-    std::vector<uint32_t> members;
-  };
-  struct Entry {
-    Family* family = nullptr;  // Null once removed.
-    uint32_t member = 0;
-    uint32_t stamp = 0;  // Of the last row that it was proposed for.
-  };
-
-  static std::string FamilyKey(std::span<const Instruction> code, bool anchored);
-  void Propose(const Changes& changes, uint32_t first, Slice& slice);
-  void VerifyEveryPair(const Family& family, const Changes& changes, uint32_t first, uint32_t end,
-                       std::vector<Match>& out);
-  void Verify(const Family& family, Lanes members, const Changes& changes, Lanes rows,
-              uint32_t count, std::vector<Match>& out);
-  void SortByRow(uint32_t first, std::vector<Match>& matches);
-
-  bool use_anchors_;
-  size_t size_ = 0;
-  std::vector<Entry> entries_;  // By id.
-  // Removal leaves a query's anchors in place. Its id is free once a sweep has taken them out.
-  std::vector<QueryId> removed_;
-  std::vector<QueryId> free_;
-  absl::node_hash_map<std::string, Family> families_;
-  std::vector<Family*> unanchored_;
-  size_t unanchored_queries_ = 0;
-  AnchorTable anchors_;
-
-  uint32_t stamp_ = 0;
-  Evaluator evaluator_;
-  std::vector<QueryId> proposed_;
-  std::vector<Family*> pending_;  // Those with proposed pairs.
-  std::vector<Match> sorted_;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace livegrid
