@@ -129,7 +129,7 @@ absl::StatusOr<ClusterMap> ClusterMap::Decode(const Buffer& bytes) {
   map.receipts = in.GetList(
       [&] { return CatalogueReceipt{in.Get<WriterId>(), in.Get<BatchNumber>(), in.Get<Time>()}; });
   map.ancestors = in.GetList([&] {
-    Position end{in.Get<HistoryId>(), std::vector<Sequence>(map.partitions.size())};
+    Position end{in.Get<HistoryId>(), Position::Sequences(map.partitions.size())};
     for (Sequence& sequence : end.sequences) sequence = in.Get<Sequence>();
     return end;
   });

@@ -15,6 +15,9 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(std::string bytes)
       : owner_(std::make_shared<const std::string>(std::move(bytes))), bytes_(*owner_) {}
+  // `bytes` must not change while any buffer holds them.
+  explicit Buffer(std::shared_ptr<const std::string> bytes)
+      : owner_(std::move(bytes)), bytes_(*owner_) {}
 
   const char* data() const { return bytes_.data(); }
   size_t size() const { return bytes_.size(); }

@@ -24,6 +24,10 @@ constexpr size_t PaddedSize(size_t size) { return (size + 7) & ~size_t{7}; }
 
 class ByteWriter {
  public:
+  ByteWriter() = default;
+  // Starts empty, in the memory of `spare`.
+  explicit ByteWriter(std::string spare) : bytes_(std::move(spare)) { bytes_.clear(); }
+
   void Reserve(size_t size) { bytes_.reserve(size); }
   size_t size() const { return bytes_.size(); }
 
@@ -57,7 +61,8 @@ class ByteWriter {
     std::memcpy(&bytes_[offset], &value, sizeof value);
   }
 
-  Buffer Finish() { return Buffer(std::exchange(bytes_, {})); }
+  std::string Release() { return std::exchange(bytes_, {}); }
+  Buffer Finish() { return Buffer(Release()); }
 
  private:
   std::string bytes_;

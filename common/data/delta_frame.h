@@ -2,6 +2,8 @@
 // a later one. It may span messages, and a client applies it when the last has arrived.
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -76,9 +78,11 @@ struct Notice {
 using FramePart = std::variant<Notice, Buffer>;
 
 struct FrameMessage {
-  std::vector<FramePart> parts;  // In order.
-  bool last = true;              // Whether the frame ends here.
-  Position position;             // Where the frame leaves the session; only in its last message.
+  using Parts = absl::InlinedVector<FramePart, 2>;
+
+  Parts parts;        // In order.
+  bool last = true;   // Whether the frame ends here.
+  Position position;  // Where the frame leaves the session; only in its last message.
 };
 
 }  // namespace livegrid

@@ -1,6 +1,9 @@
 #include "common/data/deltas.h"
 
 #include <algorithm>
+#include <cstring>
+
+#include "common/base/limits.h"
 
 namespace livegrid {
 namespace {
@@ -19,16 +22,48 @@ struct FieldHeader {
   uint32_t values = 0;
 };
 
+// Without an early exit, the loop is vectorised.
+template <typename T>
+T Largest(std::span<const T> values) {
+  T largest{};
+  for (const T value : values) largest = std::max(largest, value);
+  return largest;
+}
+
+// Returns how many rows have a value.
+uint32_t AppendPlaces(std::span<const Presence> presence, std::vector<uint32_t>& places) {
+  places.resize(places.size() + presence.size());
+  uint32_t* place = places.data() + (places.size() - presence.size());
+  uint32_t present = 0;
+  for (const Presence row : presence) {
+    const auto is_sent = static_cast<uint32_t>(row != Presence::kAbsent);
+    const auto is_changed = static_cast<uint32_t>(row == Presence::kChanged);
+    *place++ = is_sent * ((present * 4) + 1 + is_changed);
+    present += is_sent;
+  }
+  return present;
+}
+
 }  // namespace
 
-Buffer Deltas::Encode(uint32_t rows, std::span<const Field> fields, const Events& events) {
+size_t Deltas::SizeBound(uint32_t rows, std::span<const Field> fields, const Events& events) {
   size_t size = 48 + (events.size() * 9);
   for (const Field& field : fields) {
     const ColumnView& values = field.values;
     size += 40 + rows + (values.size * (1 + (size_t{8} * values.type.width()))) + values.heap_size;
   }
+  return size;
+}
+
+Buffer Deltas::Encode(uint32_t rows, std::span<const Field> fields, const Events& events) {
   ByteWriter out;
-  out.Reserve(size);
+  out.Reserve(SizeBound(rows, fields, events));
+  Write(rows, fields, events, out);
+  return out.Finish();
+}
+
+void Deltas::Write(uint32_t rows, std::span<const Field> fields, const Events& events,
+                   ByteWriter& out) {
   out.Put(DeltasHeader{.rows = rows,
                        .events = static_cast<uint32_t>(events.size()),
                        .fields = static_cast<uint32_t>(fields.size())});
@@ -40,7 +75,6 @@ Buffer Deltas::Encode(uint32_t rows, std::span<const Field> fields, const Events
     out.PutArray(field.presence);
     WriteColumn(field.values, out);
   }
-  return out.Finish();
 }
 
 absl::StatusOr<Deltas> Deltas::Decode(Buffer bytes) {
@@ -58,35 +92,49 @@ absl::StatusOr<Deltas> Deltas::Decode(Buffer bytes) {
   events.rows = in.GetArray<uint32_t>(header.events);
   events.kinds = in.GetArray<EventKind>(header.events);
   if (!in.ok() || uint64_t{header.fields} * (header.rows + uint64_t{16}) > in.rest().size() ||
-      std::ranges::any_of(events.rows, [&](uint32_t row) { return row >= header.rows; }) ||
-      std::ranges::any_of(events.kinds, [](EventKind k) { return k > EventKind::kExpired; })) {
+      header.rows > deltas.bytes_.size() ||
+      (header.events > 0 && Largest(events.rows) >= header.rows) ||
+      Largest(events.kinds) > EventKind::kExpired) {
     return DataLoss("deltas have malformed events");
   }
-  deltas.fields_.resize(header.fields);
-  deltas.indexes_.reserve(size_t{header.fields} * header.rows);
-  for (Field& field : deltas.fields_) {
-    const auto field_header = in.Get<FieldHeader>();
-    field.id = field_header.id;
-    field.presence = in.GetArray<Presence>(header.rows);
-    LG_ASSIGN_OR_RETURN(field.values, ReadColumn(in, field_header.values));
-    uint32_t present = 0;
-    for (const Presence presence : field.presence) {
-      deltas.indexes_.push_back(present);
-      present += presence == Presence::kAbsent ? 0 : 1;
-    }
-    if (present != field_header.values) return DataLoss("deltas have a malformed field");
-  }
+  LG_RETURN_IF_ERROR(deltas.ReadFields(in, header.fields));
   return deltas;
 }
 
-Deltas::Cell Deltas::Find(FieldId field, uint32_t row) const {
-  const auto found = std::ranges::lower_bound(fields_, field, {}, &Field::id);
-  if (found == fields_.end() || found->id != field || found->presence[row] == Presence::kAbsent) {
-    return {};
+absl::Status Deltas::ReadFields(ByteReader& in, uint32_t count) {
+  fields_.reserve(count + 1);
+  fields_.emplace_back();
+  places_.reserve(size_t{rows_} * std::min(count + 1, 8U));
+  places_.resize(rows_);
+  std::span<const Presence> previous;
+  uint32_t present = 0;
+  for (uint32_t i = 0; i < count; ++i) {
+    const auto header = in.Get<FieldHeader>();
+    const std::span presence = in.GetArray<Presence>(rows_);
+    LG_ASSIGN_OR_RETURN(const ColumnView values, ReadColumn(in, header.values));
+    if (i == 0 || std::memcmp(presence.data(), previous.data(), rows_) != 0) {
+      present = AppendPlaces(presence, places_);
+    }
+    previous = presence;
+    if (present != header.values || (i > 0 && header.id <= fields_.back().id)) {
+      return DataLoss("deltas have a malformed field");
+    }
+    fields_.push_back({header.id, static_cast<uint32_t>(places_.size() - rows_), values});
   }
-  return {.column = &found->values,
-          .index = indexes_[(static_cast<size_t>(found - fields_.begin()) * rows_) + row],
-          .changed = found->presence[row] == Presence::kChanged};
+  for (uint32_t i = count; i > 0; --i) {
+    const uint32_t id = Raw(fields_[i].id);
+    if (id > limits::kColumns) continue;
+    if (by_id_.empty()) by_id_.resize(id + 1);
+    by_id_[id] = i;
+  }
+  return absl::OkStatus();
+}
+
+uint32_t Deltas::Search(FieldId id) const {
+  const auto found =
+      std::ranges::lower_bound(fields_.begin() + 1, fields_.end(), id, {}, &Decoded::id);
+  if (found == fields_.end() || found->id != id) return 0;
+  return static_cast<uint32_t>(found - fields_.begin());
 }
 
 }  // namespace livegrid

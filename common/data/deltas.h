@@ -52,18 +52,48 @@ class Deltas {
 
   // `fields` are in order of id.
   static Buffer Encode(uint32_t rows, std::span<const Field> fields, const Events& events);
+  // The same, into `out`, which is empty. It writes at most SizeBound bytes.
+  static void Write(uint32_t rows, std::span<const Field> fields, const Events& events,
+                    ByteWriter& out);
+  static size_t SizeBound(uint32_t rows, std::span<const Field> fields, const Events& events);
   static absl::StatusOr<Deltas> Decode(Buffer bytes);
 
   // To be applied in order.
   const Events& events() const { return events_; }
-  Cell Find(FieldId field, uint32_t row) const;
+  uint32_t rows() const { return rows_; }
+  Cell Find(FieldId id, uint32_t row) const {
+    const Decoded& field = FieldOf(id);
+    const uint32_t place = places_[field.first_place + row];
+    if (place == 0) return {};
+    return {&field.values, place >> 2, (place & 2) != 0};
+  }
+  // The values of a field, for the rows that have it.
+  const ColumnView& ValuesOf(FieldId id) const { return FieldOf(id).values; }
+  // Whether each row that has the one field has the other. A no may be wrong.
+  bool ComeTogether(FieldId a, FieldId b) const {
+    return FieldOf(a).first_place == FieldOf(b).first_place;
+  }
 
  private:
+  struct Decoded {
+    FieldId id{};
+    uint32_t first_place = 0;  // Fields with the same presence share their places.
+    ColumnView values;
+  };
+
+  const Decoded& FieldOf(FieldId id) const {
+    return fields_[Raw(id) < by_id_.size() ? by_id_[Raw(id)] : Search(id)];
+  }
+  uint32_t Search(FieldId id) const;
+  absl::Status ReadFields(ByteReader& in, uint32_t count);
+
   Buffer bytes_;
   uint32_t rows_ = 0;
   Events events_;
-  std::vector<Field> fields_;
-  std::vector<uint32_t> indexes_;  // For each field, each row's place among its values.
+  std::vector<Decoded> fields_;  // The first is absent everywhere, and stands for those not sent.
+  std::vector<uint32_t> by_id_;  // For the ids of stored columns, the field.
+  // For each row of a field: 0 if absent, or else four times its value's index plus its presence.
+  std::vector<uint32_t> places_;
 };
 
 }  // namespace livegrid

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <functional>
 #include <vector>
@@ -18,8 +20,10 @@ struct PartitionMark {
 
 // A commit point of every partition: a snapshot's cut, a barrier, how far a session has come.
 struct Position {
+  using Sequences = absl::InlinedVector<Sequence, 16>;
+
   HistoryId history{};
-  std::vector<Sequence> sequences;
+  Sequences sequences;
 
   Sequence& operator[](PartitionId partition) { return sequences[Raw(partition)]; }
   Sequence operator[](PartitionId partition) const { return sequences[Raw(partition)]; }

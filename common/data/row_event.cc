@@ -38,6 +38,29 @@ absl::Status RowEvent::Check() const {
   return absl::OkStatus();
 }
 
+bool AllEventsFit(const Deltas& deltas, const ResultLayout& layout) {
+  for (const ResultColumn& column : layout.key) {
+    const ColumnView& values = deltas.ValuesOf(column.field);
+    if (values.size != deltas.rows() || values.type != column.type) return false;
+  }
+  const Deltas::Events& events = deltas.events();
+  const ResultColumn* checked = nullptr;
+  for (const ResultColumn& column : layout.columns) {
+    const ColumnView& values = deltas.ValuesOf(column.field);
+    if (values.size > 0 && values.type != column.type) return false;
+    if (values.size == deltas.rows()) continue;
+    if (checked != nullptr && deltas.ComeTogether(checked->field, column.field)) continue;
+    checked = &column;
+    for (size_t i = 0; i < events.size(); ++i) {
+      const bool is_absent = deltas.Find(column.field, events.rows[i]).column == nullptr;
+      const bool is_add = events.kinds[i] == EventKind::kAdd;
+      // Both are as good as random, so they share one branch, which is never taken.
+      if (static_cast<int>(is_absent) + static_cast<int>(is_add) == 2) return false;
+    }
+  }
+  return true;
+}
+
 bool SameShape(const ResultLayout& a, const ResultLayout& b) {
   const auto same = [](const ResultColumn& x, const ResultColumn& y) {
     return x.name == y.name && x.type == y.type;

@@ -50,6 +50,10 @@ class RowEvent {
   EventKind kind_;
 };
 
+// True only if every event of `deltas` would pass its Check with this layout. That is usual when
+// all of them have it, and costs much less than checking each.
+bool AllEventsFit(const Deltas& deltas, const ResultLayout& layout);
+
 // Whether two layouts give the same rows. Their fields may differ, as they do between sessions.
 bool SameShape(const ResultLayout& a, const ResultLayout& b);
 

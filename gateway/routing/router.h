@@ -50,9 +50,7 @@ class Router {
 
   std::vector<PartitionId> AllPartitions() const;
   // Every partition at sequence 0.
-  Position Origin() const {
-    return {map().history, std::vector<Sequence>(map().partitions.size())};
-  }
+  Position Origin() const { return {map().history, Position::Sequences(map().partitions.size())}; }
 
  private:
   struct HeadsCall;

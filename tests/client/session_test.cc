@@ -100,7 +100,7 @@ class SessionTest : public testing::Test {
   Buffer Add(int64_t id, uint32_t subscription = 1) const {
     return Events(columns, {{subscription, EventKind::kAdd, {id, "a"}}});
   }
-  void SayAt(const std::vector<uint64_t>& sequences, std::vector<FramePart> parts) {
+  void SayAt(const std::vector<uint64_t>& sequences, FrameMessage::Parts parts) {
     Far().Say(FrameMessage{.parts = std::move(parts), .position = At(sequences)});
   }
   Notice Bound(uint32_t subscription, std::string binding) const {

@@ -20,7 +20,7 @@ class ScriptedGateway final : public GatewayApi {
 
     // Queues a message until the client asks for one.
     void Say(absl::StatusOr<FrameMessage> message);
-    void SayFrame(std::vector<FramePart> parts) { Say(FrameMessage{.parts = std::move(parts)}); }
+    void SayFrame(FrameMessage::Parts parts) { Say(FrameMessage{.parts = std::move(parts)}); }
     void Ask(Callback<absl::StatusOr<FrameMessage>> done);
     size_t unread() const { return messages_.size(); }
 
