@@ -1,13 +1,12 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "client/cpp/row_store.h"
 #include "client/cpp/subscriber.h"
 #include "common/data/column.h"
 #include "common/data/value.h"
@@ -32,18 +31,18 @@ class LiveCopy : public Subscriber {
   const absl::Status& status() const { return status_; }
   const ResultLayout& layout() const { return layout_; }
 
-  size_t size() const { return hashes_.size(); }
+  size_t size() const { return rows_.size(); }
   // The values of layout().key and of layout().columns.
   std::vector<Value> Key(size_t row) const;
   std::vector<Value> Row(size_t row) const;
   // All rows of layout().key[i] and of layout().columns[i], in place until the next event.
-  ColumnView key(size_t i) const { return keys_[i].view(); }
-  ColumnView column(size_t i) const { return columns_[i].view(); }
+  StoredColumn key(size_t i) const { return rows_.column(i); }
+  StoredColumn column(size_t i) const { return rows_.column(layout_.key.size() + i); }
 
   // The number of the row with this key, which is empty for an aggregate without GROUP BY.
   std::optional<size_t> Find(std::span<const Value> key) const;
   // The number of the row with this event's key.
-  std::optional<size_t> RowOf(const RowEvent& event) const;
+  std::optional<size_t> RowOf(const RowEvent& event) const { return rows_.Find(event); }
 
   // The numbers of the first `count` rows in the result's order: layout().order, then the key.
   std::vector<uint32_t> Sorted(size_t count = SIZE_MAX) const;
@@ -53,6 +52,7 @@ class LiveCopy : public Subscriber {
   // Keeps the rows if the layout has the same shape, so that a new session can continue the copy.
   void OnStarted(const ResultLayout& layout) override;
   void OnRow(const RowEvent& event) override;
+  void Prefetch(const RowEvent& event, int step) const override;
   void OnTotal(uint64_t rows) override { total_ = rows; }
   void OnLive() override { state_ = State::kLive; }
   void OnStale(const absl::Status& /*reason*/) override { state_ = State::kStale; }
@@ -60,36 +60,10 @@ class LiveCopy : public Subscriber {
   void OnError(const absl::Status& reason) override;
 
  private:
-  // A key to look up.
-  struct Probe {
-    std::span<const RowEvent::Cell> cells;
-    uint64_t hash = 0;
-  };
-  // The index holds only row numbers, and reads their keys from the columns.
-  struct RowHash {
-    using is_transparent = void;  // NOLINT(readability-identifier-naming)
-    size_t operator()(uint32_t row) const { return copy->hashes_[row]; }
-    size_t operator()(const Probe& probe) const { return probe.hash; }
-    const LiveCopy* copy;
-  };
-  struct RowEqual {
-    using is_transparent = void;  // NOLINT(readability-identifier-naming)
-    bool operator()(uint32_t a, uint32_t b) const { return a == b; }
-    bool operator()(uint32_t row, const Probe& probe) const;
-    const LiveCopy* copy;
-  };
-
-  static Probe ProbeFor(std::span<const RowEvent::Cell> key);
-  void Add(const RowEvent& event, const Probe& probe);
-  void Update(const RowEvent& event, uint32_t row);
-  void Remove(uint32_t row);
   void Refuse(const RowEvent& event);
   void Clear();
 
-  std::vector<Column> keys_;
-  std::vector<Column> columns_;
-  std::vector<uint64_t> hashes_;  // Of each row's key.
-  absl::flat_hash_set<uint32_t, RowHash, RowEqual> index_{0, RowHash{this}, RowEqual{this}};
+  RowStore rows_;  // First, so that an event reads only the start of this object.
   State state_ = State::kLoading;
   std::optional<uint64_t> total_;
   absl::Status status_;

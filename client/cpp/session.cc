@@ -27,6 +27,7 @@ SubscriptionId Session::Subscribe(std::string query, Subscriber& subscriber,
   while (routes_.contains(last_id_)) last_id_ = Next(last_id_);  // Ids wrap around.
   const SubscriptionId id = last_id_;
   routes_[id] = {.subscriber = &subscriber};
+  ++routes_edits_;
   if (absl::Status refusal = CheckStatement("query", query, options.parameters); !refusal.ok()) {
     Answer([this, id](const absl::Status& reason) { Fail(id, reason); }, std::move(refusal));
     return id;
@@ -208,6 +209,7 @@ Subscriber* Session::Forget(SubscriptionId id, const absl::Status& reason) {
   }
   auto route = routes_.extract(id);
   if (route.empty()) return nullptr;
+  ++routes_edits_;
   if (delivering_) retired_.push_back(std::move(route.mapped().layout));
   return route.mapped().subscriber;
 }

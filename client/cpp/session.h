@@ -75,6 +75,8 @@ class Session {
     std::shared_ptr<const ResultLayout> layout;  // Null until the subscription first starts.
     bool has_rows = false;
   };
+  // Consecutive events of a Deltas, whose routes are looked up together.
+  struct Stretch;
   struct Modification {
     ModifyCommand command;
     Callback<absl::Status> done;
@@ -99,6 +101,7 @@ class Session {
   // Frames.
   absl::Status DeliverFrame(Position position);
   absl::Status DeliverRows(const Buffer& bytes);
+  absl::Status FindRoutes(Stretch& stretch);
   void DeliverNotice(const Notice& notice);
   void Start(const Notice& notice);
   void GoLive(const Notice& notice);
@@ -116,6 +119,8 @@ class Session {
   Task on_frame_end_;
 
   absl::flat_hash_map<SubscriptionId, Route> routes_;
+  uint64_t routes_edits_ = 0;                          // Each may move the routes.
+  std::shared_ptr<const ResultLayout> last_layout_;    // Equal ones share it, to stay in the cache.
   absl::btree_map<SubscriptionId, Request> requests_;  // What to ask of each new stream.
   absl::btree_map<uint32_t, Callback<absl::Status>> barriers_;
   SubscriptionId last_id_{};

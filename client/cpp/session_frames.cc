@@ -1,11 +1,33 @@
 // How a session hands a frame to its subscribers. Any callback may subscribe or cancel, so nothing
 // that was looked up before one is used after it.
+#include <algorithm>
+#include <array>
+#include <span>
 #include <utility>
 #include <variant>
 
 #include "client/cpp/session.h"
 
 namespace livegrid::client {
+namespace {
+
+constexpr size_t kCachedRoutes = 1024;
+
+}  // namespace
+
+struct Session::Stretch {
+  static constexpr size_t kEvents = 32;
+
+  RowEvent Event(size_t i) const { return {deltas, first + i, *routes[i]->layout}; }
+
+  const Deltas& deltas;
+  size_t first = 0;
+  size_t size = 0;
+  std::array<Route*, kEvents> routes{};  // Null where the subscription has been cancelled.
+  // The first layout that is met is tried on all events at once, since it is usually theirs too.
+  bool tried_all = false;
+  const ResultLayout* fitting = nullptr;
+};
 
 absl::Status Session::DeliverFrame(Position position) {
   absl::Status status;
@@ -26,18 +48,51 @@ absl::Status Session::DeliverFrame(Position position) {
   return absl::OkStatus();
 }
 
+// With many subscriptions, an event's route, its subscriber and the subscriber's row are each out
+// of the cache. So each is asked for across a whole stretch before any is needed.
 absl::Status Session::DeliverRows(const Buffer& bytes) {
   LG_ASSIGN_OR_RETURN(const Deltas deltas, Deltas::Decode(bytes));
-  const Deltas::Events& events = deltas.events();
-  for (size_t i = 0; i < events.size(); ++i) {
-    const auto found = routes_.find(events.subscriptions[i]);
-    if (found == routes_.end()) continue;  // Cancelled.
-    Route& route = found->second;
-    if (route.layout == nullptr) return DataLoss("rows came before their subscription started");
-    const RowEvent event(deltas, i, *route.layout);
-    LG_RETURN_IF_ERROR(event.Check());
-    route.has_rows = true;
-    route.subscriber->OnRow(event);
+  Stretch stretch{deltas};
+  while (stretch.first < deltas.events().size()) {
+    LG_RETURN_IF_ERROR(FindRoutes(stretch));
+    for (const int step : {0, 1}) {
+      for (size_t i = 0; i < stretch.size; ++i) {
+        if (const Route* route = stretch.routes[i]) {
+          route->subscriber->Prefetch(stretch.Event(i), step);
+        }
+      }
+    }
+    size_t done = 0;
+    for (const uint64_t edits = routes_edits_; done < stretch.size && edits == routes_edits_;
+         ++done) {
+      Route* route = stretch.routes[done];
+      if (route == nullptr) continue;
+      route->has_rows = true;
+      route->subscriber->OnRow(stretch.Event(done));
+    }
+    stretch.first += done;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Session::FindRoutes(Stretch& stretch) {
+  const std::span rest = stretch.deltas.events().subscriptions.subspan(stretch.first);
+  stretch.size = std::min(rest.size(), Stretch::kEvents);
+  if (routes_.size() > kCachedRoutes) {
+    const size_t next_end = std::min(rest.size(), 2 * Stretch::kEvents);
+    for (size_t i = stretch.size; i < next_end; ++i) routes_.prefetch(rest[i]);
+  }
+  for (size_t i = 0; i < stretch.size; ++i) {
+    const auto found = routes_.find(rest[i]);
+    Route* route = stretch.routes[i] = found == routes_.end() ? nullptr : &found->second;
+    if (route == nullptr) continue;
+    if (route->layout == nullptr) return DataLoss("rows came before their subscription started");
+    __builtin_prefetch(route->subscriber);
+    __builtin_prefetch(reinterpret_cast<const char*>(route->subscriber) + 56);
+    if (!std::exchange(stretch.tried_all, true) && AllEventsFit(stretch.deltas, *route->layout)) {
+      stretch.fitting = route->layout.get();
+    }
+    if (route->layout.get() != stretch.fitting) LG_RETURN_IF_ERROR(stretch.Event(i).Check());
   }
   return absl::OkStatus();
 }
@@ -80,7 +135,8 @@ void Session::Start(const Notice& notice) {
   Request& request = requests_.at(notice.id);
   Route& route = routes_.at(notice.id);
   Subscriber& subscriber = *route.subscriber;
-  const std::shared_ptr<const ResultLayout> previous = std::exchange(route.layout, notice.layout);
+  if (last_layout_ == nullptr || *last_layout_ != *notice.layout) last_layout_ = notice.layout;
+  const std::shared_ptr<const ResultLayout> previous = std::exchange(route.layout, last_layout_);
   const bool same_shape = previous != nullptr && SameShape(*previous, *notice.layout);
   const bool held_copy = std::exchange(request.holds_copy, true) || route.has_rows;
   request.command.binding = notice.binding;

@@ -18,6 +18,9 @@ class Subscriber {
   virtual void OnStarted(const ResultLayout& /*layout*/) {}
   // `event` is valid during the call only.
   virtual void OnRow(const RowEvent& event) = 0;
+  // A hint that OnRow will probably have this event soon, so that the cache misses of many events
+  // can overlap. It comes with `step` 0, and a little later with 1.
+  virtual void Prefetch(const RowEvent& /*event*/, int /*step*/) const {}
   // Of a window: how many rows there would be without LIMIT and OFFSET. Comes before each OnLive,
   // and whenever the number changes.
   virtual void OnTotal(uint64_t /*rows*/) {}
