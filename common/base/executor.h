@@ -2,7 +2,9 @@
 
 #include <absl/functional/any_invocable.h>
 
+#include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -46,16 +48,46 @@ class Lifetime {
   Lifetime() = default;
   Lifetime(const Lifetime&) = delete;
   Lifetime& operator=(const Lifetime&) = delete;
+  ~Lifetime() { token_.End(); }
 
   template <typename Function>
   auto Guard(Function function) const {
-    return [alive = std::weak_ptr(token_), function = std::move(function)](auto&&... args) mutable {
-      if (!alive.expired()) function(std::forward<decltype(args)>(args)...);
+    return [token = token_, function = std::move(function)](auto&&... args) mutable {
+      if (token.alive()) function(std::forward<decltype(args)>(args)...);
     };
   }
 
  private:
-  std::shared_ptr<char> token_ = std::make_shared<char>();
+  // A shared flag in one word, where a weak_ptr takes two. With `this` it then fits inside a Task,
+  // which needs no allocation.
+  class Token {
+   public:
+    Token() = default;
+    Token(const Token& other) : state_(other.state_) {
+      state_->holders.fetch_add(1, std::memory_order_relaxed);
+    }
+    Token(Token&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+    Token& operator=(const Token&) = delete;
+    ~Token() {
+      if (state_ != nullptr) Release(state_);
+    }
+
+    bool alive() const {
+      return state_ != nullptr && state_->alive.load(std::memory_order_relaxed);
+    }
+    void End() { state_->alive.store(false, std::memory_order_relaxed); }
+
+   private:
+    struct State {
+      std::atomic<uint32_t> holders = 1;
+      std::atomic<bool> alive = true;
+    };
+    static void Release(State* state);
+
+    State* state_ = new State;
+  };
+
+  Token token_;
 };
 
 // Runs a task once after the tasks already waiting, however often it is pulled meanwhile. This is

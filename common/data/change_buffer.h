@@ -30,6 +30,12 @@ class ChangeBuffer {
     for (size_t i = 0; i < source.size(); ++i) after_[i].Append(source[i].view(), row);
   }
 
+  // For many changes at once: after Touch, append as many cells to each column of both images.
+  void AppendKinds(ChangeKind kind, size_t count) { kinds_.insert(kinds_.end(), count, kind); }
+  Column& after(size_t column) { return after_[column]; }
+  // Null unless the column has been touched.
+  Column* before(size_t column) { return is_touched_[column] != 0 ? &before_[column] : nullptr; }
+
   // `changes` must pass CheckAgainst. Columns that it lacks are NULL, and extra ones are left out.
   void AppendAll(const Changes& changes);
   // Takes on the columns that `schema` has gained. They are NULL in the changes so far.

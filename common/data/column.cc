@@ -62,6 +62,12 @@ void HashCells(const ColumnView& column, size_t first, std::span<uint64_t> hashe
   }
 }
 
+void Column::AppendWordInFull(uint64_t word) {
+  words_.push_back(word);
+  if (!nulls_.empty()) nulls_.push_back(0);
+  ++size_;
+}
+
 void Column::AppendNull() {
   words_.resize(words_.size() + type_.width());
   nulls_.resize(++size_);
@@ -130,7 +136,7 @@ void Column::AppendAll(const ColumnView& source) {
 }
 
 void Column::AppendRows(const ColumnView& source, std::span<const uint32_t> rows) {
-  if (source.heap_size != 0 || source.nulls != nullptr || type_.is_decimal()) {
+  if (!source.is_plain()) {
     for (const uint32_t row : rows) Append(source, row);
     return;
   }

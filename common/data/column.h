@@ -39,6 +39,8 @@ struct ColumnView {
   uint32_t size = 0;
   DataType type;
 
+  // Whether every cell is one word that says everything: no NULL, long text or decimal.
+  bool is_plain() const { return nulls == nullptr && heap_size == 0 && !type.is_decimal(); }
   bool IsNull(size_t row) const { return nulls != nullptr && nulls[row] != 0; }
   int64_t Int(size_t row) const { return static_cast<int64_t>(words[row]); }
   double Double(size_t row) const { return std::bit_cast<double>(words[row]); }
@@ -88,6 +90,11 @@ class Column {
             .type = type_};
   }
 
+  // The cells, to read or overwrite, if there are some and the column is plain; otherwise null.
+  uint64_t* plain_words() {
+    return nulls_.empty() && heap_.empty() && !type_.is_decimal() ? words_.data() : nullptr;
+  }
+
   void AppendNull();
   // For BOOL, INT64 and TIMESTAMP.
   void AppendInt(int64_t value) { AppendWord(static_cast<uint64_t>(value)); }
@@ -97,7 +104,7 @@ class Column {
   // `value` is NULL or has the column's kind and scale.
   void AppendValue(const Value& value);
 
-  void Append(const ColumnView& source, size_t row) {
+  [[gnu::always_inline]] void Append(const ColumnView& source, size_t row) {
     if (IsOneWord(source, row)) [[likely]] {
       AppendWord(source.words[row]);
     } else {
@@ -127,10 +134,13 @@ class Column {
            (source.heap_size == 0 || !IsLongText(source.words[row]));
   }
   void AppendWord(uint64_t word) {
+    if (words_.size() == words_.capacity() || !nulls_.empty()) [[unlikely]] {
+      return AppendWordInFull(word);
+    }
     words_.push_back(word);
-    if (!nulls_.empty()) nulls_.push_back(0);
     ++size_;
   }
+  void AppendWordInFull(uint64_t word);
   void AppendUnusual(const ColumnView& source, size_t row);
   void SetUnusual(size_t row, const ColumnView& source, size_t source_row);
   uint64_t StoreText(std::string_view text);
