@@ -10,6 +10,8 @@
 #include "cli/commands/client_flags.h"
 #include "cli/process/exit.h"
 #include "cli/process/output.h"
+#include "common/base/limits.h"
+#include "common/wire/direct/address.h"
 
 namespace livegrid::cli::bench {
 namespace {
@@ -17,7 +19,7 @@ namespace {
 struct Workload {
   std::string_view name;
   std::string_view summary;
-  // Separated by spaces, with FILE if it reads one. All take --format, --sync and --scratch-dir.
+  // Separated by spaces, with FILE if it reads one. A flag that no workload names is for all.
   std::string_view flags;
   absl::Status (*run)(Testbed& testbed, const Settings& settings, Report& report) = nullptr;
   bool cluster = false;
@@ -37,12 +39,22 @@ absl::Status MeasureProcessors(Testbed& testbed, const Settings& settings, Repor
 
 constexpr auto kWorkloads = std::to_array<Workload>({
     {"orders", "each query wants two symbols, an owner and a least volume",
-     "rows queries seconds rate", MeasureOrders},
-    {"leaderboard", "top-20 windows and sums by symbol", "rows queries seconds rate",
-     MeasureLeaderboard},
+     "rows queries seconds rate columns connections churn server zipf", MeasureOrders},
+    {"ranges", "each query wants a range of prices",
+     "rows queries seconds rate columns connections churn server wide", MeasureRanges},
+    {"unanchored", "queries that no index can narrow down",
+     "rows queries seconds rate columns connections churn server", MeasureUnanchored},
+    {"hot", "orders, and a busy row that every query matches",
+     "rows queries seconds rate columns connections churn server", MeasureHot},
+    {"lists", "each query names a thousand ids",
+     "rows queries seconds rate columns connections churn server", MeasureLists},
+    {"fanout", "a thousand connections want the same hundred symbols",
+     "rows seconds rate columns connections server", MeasureFanout},
+    {"leaderboard", "top-20 windows and sums by symbol",
+     "rows queries seconds rate columns connections server", MeasureLeaderboard},
 
-    {"cluster", "orders on three nodes and two gateways", "rows queries seconds rate",
-     MeasureOrders, /*cluster=*/true},
+    {"cluster", "orders on three nodes and two gateways",
+     "rows queries seconds rate columns connections churn zipf", MeasureOrders, /*cluster=*/true},
     {"failover", "the same while nodes join, leave and die", "rows queries rate", MeasureFailover,
      /*cluster=*/true},
     {"processor", "a formula, a view and the matcher", "rows seconds rate part", MeasureProcessors},
@@ -54,6 +66,8 @@ std::string Examples() {
   std::string text =
       "  livegrid bench orders\n"
       "  livegrid bench orders --rate 100000\n"
+      "  livegrid bench orders --zipf --churn 1000 --columns 50\n"
+      "  livegrid bench fanout --server grid:7400 --metrics grid:7480\n"
       "  livegrid bench failover\n"
       "  livegrid bench processor --part view --rows 1000000\n"
       "  livegrid bench leaderboard --format jsonl\n"
@@ -86,7 +100,11 @@ class BenchCommand final : public Command {
     flags.Bool("sync", options_.sync, "acknowledge a write only once it is on the disk");
     flags.String("scratch-dir", scratch_dir_, "DIR",
                  "where the server's data goes until the run ends; use a real disk");
+    client_.options.servers.clear();
     client_.Declare(flags);
+    flags.List(
+        "metrics", metrics_, "ADDR",
+        "with --server, the HTTP addresses of the processes whose CPU time and memory count");
     for (const Flag& flag : flags.flags()) flags.NoteIfTyped(flag.name, typed_[flag.name]);
   }
 
@@ -111,6 +129,14 @@ class BenchCommand final : public Command {
     flags.Integer("seconds", settings_.seconds, 1, 400, "how long to send changes");
     flags.Integer("rate", settings_.rate, 1, 10'000'000,
                   "send this many changes a second and time them (default: mostly flat out)");
+    flags.Integer("columns", settings_.columns, OrderTable::kColumns, limits::kColumns - 1,
+                  "in the table, all of which are selected");
+    flags.Integer("connections", settings_.connections, 1, 10'000,
+                  "deal the subscriptions over this many (default: 1; for fanout, 1000)");
+    flags.Integer("churn", settings_.churn, 1, 1'000'000,
+                  "cancel and replace this many subscriptions a second");
+    flags.Bool("zipf", settings_.zipf, "skew symbols and rows, and give every query one owner");
+    flags.Bool("wide", settings_.wide, "make the ranges wide, and add a rare condition");
     flags.Enum("part", settings_.part,
                {{"formula", ProcessorPart::kFormula},
                 {"view", ProcessorPart::kView},
@@ -126,22 +152,56 @@ class BenchCommand final : public Command {
     for (const auto& [flag, typed] : typed_) {
       const std::string takers = WorkloadNames(flag);
       if (!typed || takers.empty() || workload.Takes(flag)) continue;
-      return InvalidArgument("{} has no --{}, which is for {}", workload.name, flag, takers);
+      return InvalidArgument("{} has no --{}, which is for {}{}", workload.name, flag, takers,
+                             flag == "server" ? "; it needs servers of its own" : "");
+    }
+    if (typed_.at("metrics") && !in_running_grid())
+      return InvalidArgument("--metrics needs --server");
+    for (const char* flag : {"sync", "scratch-dir"}) {
+      if (!typed_.at(flag) || !in_running_grid()) continue;
+      return InvalidArgument("--{} is for the benchmark's own servers, not for --server", flag);
+    }
+    return WithContext("--server or --metrics", CheckAddresses());
+  }
+
+  absl::Status CheckAddresses() const {
+    if (!in_running_grid()) return absl::OkStatus();
+    for (const auto* list : {&client_.options.servers, &metrics_}) {
+      for (const std::string& address : *list) LG_RETURN_IF_ERROR(Address::Parse(address).status());
     }
     return absl::OkStatus();
   }
 
+  // Never by LIVEGRID_SERVER or a config file: nobody should load a grid in use by accident.
+  bool in_running_grid() const { return typed_.at("server"); }
+
   absl::Status Measure(const Workload& workload) {
     options_.parent = scratch_dir_;
     options_.cluster = workload.cluster;
+    if (workload.Takes("columns")) options_.columns = settings_.columns;
+    if (in_running_grid()) {
+      options_.grid = client_.options;
+      options_.metrics = metrics_;
+    }
     LG_ASSIGN_OR_RETURN(const auto testbed, Testbed::Start(options_));
+    const absl::Status measured = RunAndPrint(workload, *testbed);
+    const absl::Status closed = testbed->Close();
+    if (!measured.ok() && !closed.ok()) PrintError(Message(closed));
+    return measured.ok() ? closed : measured;
+  }
+
+  absl::Status RunAndPrint(const Workload& workload, Testbed& testbed) const {
     Report report;
     report.Add("workload", workload_);
-    LG_RETURN_IF_ERROR(workload.run(*testbed, settings_, report));
-    report.Add("row", settings_.part == ProcessorPart::kMatcher ? "5 columns of 8 bytes"
-                                                                : "6 columns of 8 bytes");
-    report.Add("sync", options_.sync);
-    LG_ASSIGN_OR_RETURN(const GridStatus grid, testbed->client().GetStatus());
+    if (workload.Takes("zipf") && settings_.zipf) report.Add("zipf", true);
+    if (workload.Takes("wide") && settings_.wide) report.Add("wide", true);
+    LG_RETURN_IF_ERROR(workload.run(testbed, settings_, report));
+    report.Add("row",
+               fmt::format("{} columns of 8 bytes",
+                           settings_.part == ProcessorPart::kMatcher ? 5 : options_.columns));
+    // A grid does not tell its clients whether it syncs.
+    report.Add("sync", in_running_grid() ? Value() : Value(options_.sync));
+    LG_ASSIGN_OR_RETURN(const GridStatus grid, testbed.client().GetStatus());
     report.Add("replicas", int64_t{grid.replicas});
     report.AddMachine();
 
@@ -156,6 +216,7 @@ class BenchCommand final : public Command {
   Testbed::Options options_;
   std::string scratch_dir_ = ".";
   ClientFlags client_;
+  std::vector<std::string> metrics_;
   std::map<std::string, bool> typed_;  // By flag: whether it is on the command line.
 };
 

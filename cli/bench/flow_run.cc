@@ -4,6 +4,8 @@
 #include <chrono>
 #include <utility>
 
+#include "common/base/limits.h"
+
 namespace livegrid::cli::bench {
 namespace {
 
@@ -59,7 +61,7 @@ absl::Status FlowRun::Drive(Report& report) {
   events_ = 0;
   sender_.Start();
   const absl::Status ran = RunUntil([&] { return all_answered_ && flow_.Behind() <= 0; });
-  sender_.Stop(fmt::format("{}s", unit), report);
+  const double seconds = sender_.Stop(fmt::format("{}s", unit), report);
   LG_RETURN_IF_ERROR(ran);
   LG_ASSIGN_OR_RETURN(const Usage after, ReadUsage());
 
@@ -72,7 +74,12 @@ absl::Status FlowRun::Drive(Report& report) {
   };
   add_each("inputs", inputs(after) - inputs(before), 3);
   add_each("events", static_cast<double>(events_), 3);
+  report.Add("events_per_second", static_cast<double>(events_) / seconds, 0);
   add_each("server_cpu_ns", (after.server.cpu_seconds - before.server.cpu_seconds) * 1e9, 0);
+  if (after.server.allocations > 0) {
+    add_each("server_allocations", after.server.allocations - before.server.allocations, 3);
+  }
+  report.Add("server_resident_mib", after.server.resident_bytes / limits::kMiB, 1);
   add_each("client_cpu_ns", (after.own_cpu_seconds - before.own_cpu_seconds) * 1e9, 0);
   if (processor_ == nullptr) return absl::OkStatus();
   add_each("processor_cpu_ns", (after.processor.cpu_seconds - before.processor.cpu_seconds) * 1e9,

@@ -19,9 +19,23 @@ class OrderTable {
   static constexpr std::string_view kCreate =
       "create table orders (id int64 primary key, symbol string, owner string, side string, "
       "price double, volume int64)";
+  static constexpr size_t kColumns = 6;  // At least.
+  static constexpr size_t kPriceColumn = 4;
+  static constexpr size_t kVolumeColumn = 5;
   static constexpr uint32_t kSymbols = 1000;
   static constexpr uint32_t kOwners = 100;
   static constexpr uint32_t kMaxVolume = 10'000;
+  static constexpr uint32_t kMaxCents = 1'000'000;
+  static constexpr uint32_t kFirm = 0;
+  static constexpr uint32_t kHotRow = 0;
+
+  enum class Skew : uint8_t {
+    kNone,
+    // The rows' symbols, and the rows that change, follow Zipf's law from number 0 on. Every
+    // twentieth row, from the first, belongs to kFirm.
+    kZipf,
+    kHotRow,  // It takes one change in a hundred.
+  };
 
   // Its place in rows() is its id.
   struct Row {
@@ -38,14 +52,24 @@ class OrderTable {
     uint32_t cents = 0;
   };
 
+  // kCreate with another name, or more columns. Those are INT64, DOUBLE and STRING in turn, and
+  // never change.
+  static std::string Create(std::string_view name, size_t columns);
   static std::string SymbolName(uint32_t symbol);
   static std::string OwnerName(uint32_t owner);
-  // As `select *` gives it.
+  // The first kColumns of what `select *` gives.
   static std::vector<Value> Values(uint32_t id, const Row& row);
 
   explicit OrderTable(const Schema& schema);
 
+  const std::string& name() const { return name_; }
+  size_t columns() const { return types_.size(); }
   std::span<const Row> rows() const { return rows_; }
+  // A cell of `select *`, as a Column holds it. No text is too long for its word.
+  uint64_t Word(uint32_t id, size_t column) const;
+
+  // For the rows and changes to come.
+  void set_skew(Skew skew) { skew_ = skew; }
 
   // A batch of `count` new rows.
   Buffer Add(size_t count);
@@ -57,8 +81,16 @@ class OrderTable {
   Buffer Raise(size_t count, size_t gap, std::vector<Change>* log);
 
  private:
+  Row DrawRow();
+  uint32_t DrawId(uint64_t& word);
   void AddMove(uint32_t id, std::vector<Change>* log);
 
+  std::string name_;
+  std::vector<DataType> types_;
+  Column symbols_{kStringType};
+  Column owners_{kStringType};
+  Column sides_{kStringType};  // Sell, then buy.
+  Skew skew_ = Skew::kNone;
   std::vector<Row> rows_;
   std::vector<uint64_t> raisable_from_;  // By id: a value of `raises_`.
   uint64_t raises_ = 0;

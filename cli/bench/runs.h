@@ -16,11 +16,13 @@ struct Load {
   Duration length{};
   uint64_t rate = 0;  // Changes a second; flat out if zero.
   bool allow_resets = false;
+  uint64_t churn = 0;     // Subscriptions that are cancelled and replaced each second.
+  bool fans_out = false;  // Its events are reported as deliveries too.
 };
 
-// Changes the table under live queries.
+// Changes the table under live queries. The load's churn takes the `replacements` in turn.
 absl::Status RunChanges(Testbed& testbed, std::span<const Query> queries, const Load& load,
-                        Report& report);
+                        Report& report, std::span<const Query> replacements = {});
 
 // The same on a cluster, at a fixed rate, while a node joins, one is drained, one is restarted and
 // one is killed. It takes as long as those do.

@@ -1,5 +1,7 @@
 #include "cli/bench/sender.h"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -10,6 +12,8 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr client::WriteWindow kFlatOutWindow{.batches = 8};
 constexpr Duration kTick = std::chrono::milliseconds(1);
+
+double Milliseconds(Duration time) { return Seconds(time).count() * 1000; }
 
 }  // namespace
 
@@ -25,7 +29,9 @@ void Sender::Start() {
   end_ = start_ + load_.length;
   sending_ = true;
   if (load_.rate != 0) {
-    stopwatch_.emplace(start_, load_.rate, load_.rows);
+    stopwatch_.emplace(start_, load_.rate, load_.rows, load_.length);
+    // By default the kernel may wake a thread 50 µs late, to save power.
+    metronome_.Post([] { prctl(PR_SET_TIMERSLACK, 1); });
     Tick(metronome_.Now());
   }
   Send();
@@ -43,10 +49,11 @@ double Sender::Stop(std::string_view unit, Report& report) {
   if (stopwatch_ && stopwatch_->samples() != 0) {
     for (const auto& [name, share] :
          {std::pair("p50_ms", 0.5), {"p99_ms", 0.99}, {"p999_ms", 0.999}, {"max_ms", 1.0}}) {
-      report.Add(name, Seconds(stopwatch_->Percentile(share)).count() * 1000, 2);
+      report.Add(name, Milliseconds(stopwatch_->Percentile(share)), 2);
     }
     report.Add("timed_events", static_cast<int64_t>(stopwatch_->samples()));
   }
+  if (stopwatch_) report.Add("sent_late_p99_ms", Milliseconds(lateness_.Percentile(0.99)), 2);
   stopwatch_.reset();
   return seconds;
 }
@@ -55,16 +62,20 @@ void Sender::Finish() {
   loop_.Post(lifetime_.Guard([this] { end_ = std::min(end_, loop_.Now()); }));
 }
 
-// The client's own timers are only good to a millisecond.
+// The client's own timers are only good to a millisecond. Where changes are further apart than
+// that, a tick comes just as each is due. Ticks that are missed do not shift the later ones.
 void Sender::Tick(Time when) {
   metronome_.PostAt(when, [this, when] {
     loop_.Post(lifetime_.Guard([this] { Send(); }));
-    Tick(std::max(when + kTick, metronome_.Now()));
+    const Duration period = std::max(kTick, std::chrono::ceil<Duration>(Seconds(1.0 / load_.rate)));
+    Tick(when + (period * (1 + ((metronome_.Now() - when) / period))));
   });
 }
 
 void Sender::Send() {
-  while (sending_ && writer_.HasRoom()) {
+  while (sending_) {
+    out_of_room_ = !writer_.HasRoom();
+    if (out_of_room_) return;
     if (!stopwatch_ && source_.held_back && source_.held_back()) return;
     const Time now = std::min(loop_.Now(), end_);
     const uint64_t due = stopwatch_ ? stopwatch_->DueBy(now) - sent_ : source_.batch_size;
@@ -79,6 +90,7 @@ void Sender::Send() {
 }
 
 void Sender::SendBatch(size_t count) {
+  if (stopwatch_) lateness_.Add(loop_.Now() - stopwatch_->DueTime(sent_));
   sent_ += count;
   Note(writer_.Send(source_.next_batch(count),
                     [this, count, sent = loop_.Now()](const absl::StatusOr<WriteOutcome>& outcome) {
@@ -86,7 +98,7 @@ void Sender::SendBatch(size_t count) {
                       const Duration waited = loop_.Now() - sent;
                       if (waited > longest_wait_.load()) longest_wait_ = waited;
                       answered_ += count;
-                      if (load_.rate == 0) Send();
+                      if (load_.rate == 0 || out_of_room_) Send();
                     }));
 }
 

@@ -32,6 +32,9 @@ class Sender {
   // Ends the timing, reports it, and returns the seconds since Start. `unit` is "changes".
   double Stop(std::string_view unit, Report& report);
 
+  // In place of the source's.
+  void set_batch_size(size_t changes) { source_.batch_size = changes; }
+
   // Null unless a load with a rate is being sent.
   Stopwatch* stopwatch() { return stopwatch_ ? &*stopwatch_ : nullptr; }
 
@@ -54,12 +57,14 @@ class Sender {
   Source source_;
   client::Writer writer_;
   std::optional<Stopwatch> stopwatch_;
+  Latencies lateness_;  // Of the first change of each batch, when it was sent.
   Time start_;
   Time end_;
   std::atomic<uint64_t> sent_ = 0;
   std::atomic<uint64_t> answered_ = 0;
   std::atomic<Duration> longest_wait_{};
   bool sending_ = false;
+  bool out_of_room_ = false;
   Lifetime lifetime_;
   ThreadLoop metronome_{"metronome"};
 };

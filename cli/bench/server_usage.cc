@@ -1,11 +1,12 @@
 #include "cli/bench/server_usage.h"
 
-#include <arpa/inet.h>
+#include <netdb.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <charconv>
 #include <ctime>
+#include <memory>
 #include <string_view>
 
 #include "cli/process/system_error.h"
@@ -15,14 +16,32 @@
 namespace livegrid::cli::bench {
 namespace {
 
-absl::StatusOr<std::string> Fetch(const std::string& http_address, std::string_view path) {
+absl::StatusOr<Descriptor> Dial(const std::string& http_address) {
   LG_ASSIGN_OR_RETURN(const Address address, Address::Parse(http_address));
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  const std::string port = std::to_string(address.port);
+  if (const int error = getaddrinfo(address.host.c_str(), port.c_str(), &hints, &found)) {
+    return Unavailable("cannot look up {}: {}", Excerpt(address.host), gai_strerror(error));
+  }
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
+  absl::Status failure;
+  for (const addrinfo* peer = found; peer != nullptr; peer = peer->ai_next) {
+    Descriptor stream(socket(peer->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const timeval patience{.tv_sec = 10};
+    for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO}) {
+      setsockopt(stream.get(), SOL_SOCKET, option, &patience, sizeof patience);
+    }
+    if (connect(stream.get(), peer->ai_addr, peer->ai_addrlen) == 0) return stream;
+    failure = SystemError(fmt::format("cannot connect to {}", Excerpt(http_address)));
+  }
+  return failure;
+}
+
+absl::StatusOr<std::string> Fetch(const std::string& http_address, std::string_view path) {
+  LG_ASSIGN_OR_RETURN(const Descriptor stream, Dial(http_address));
   const std::string request = fmt::format("GET {} HTTP/1.0\r\n\r\n", path);
-  sockaddr_in peer{.sin_family = AF_INET, .sin_port = htons(address.port)};
-  const Descriptor stream(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (inet_pton(AF_INET, address.host.c_str(), &peer.sin_addr) != 1 ||
-      connect(stream.get(), reinterpret_cast<const sockaddr*>(&peer), sizeof peer) != 0 ||
-      write(stream.get(), request.data(), request.size()) != std::ssize(request)) {
+  if (write(stream.get(), request.data(), request.size()) != std::ssize(request)) {
     return SystemError(fmt::format("cannot ask the server for {}", path));
   }
   std::string text;

@@ -19,7 +19,7 @@ struct ServerUsage {
   ServerUsage& operator+=(const ServerUsage& other);
 };
 
-// Reads /metrics at an IPv4 HOST:PORT.
+// Reads /metrics at HOST:PORT.
 absl::StatusOr<ServerUsage> ReadServerUsage(const std::string& http_address);
 // The same for /readyz.
 absl::Status CheckReady(const std::string& http_address);

@@ -31,7 +31,7 @@ struct Settings {
   int64_t seconds = 10;
   uint64_t rate = 0;
   uint64_t churn = 0;
-  size_t columns = 6;
+  size_t columns = OrderTable::kColumns;
   bool zipf = false;
   bool wide = false;
   std::optional<ProcessorPart> part;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "cli/bench/latencies.h"
 #include "cli/bench/order_table.h"
 #include "common/base/executor.h"
 
@@ -12,11 +13,12 @@ namespace livegrid::cli::bench {
 // runs from then, however late it was sent.
 class Stopwatch {
  public:
-  Stopwatch(Time start, uint64_t rate, size_t rows)
-      : start_(start), rate_(rate), latest_(rows, kNone) {}
+  // It makes room for `length`, since growing would stall what it times.
+  Stopwatch(Time start, uint64_t rate, size_t rows, Duration length = {});
 
   // How many changes are due by `now`.
   uint64_t DueBy(Time now) const;
+  Time DueTime(uint64_t change) const;
   // The changes that have been sent, in order. Append to it.
   std::vector<OrderTable::Change>& log() { return log_; }
 
@@ -27,7 +29,7 @@ class Stopwatch {
 
   size_t samples() const { return samples_.size(); }
   // The time that this share of the samples did not exceed. There must be some.
-  Duration Percentile(double share);
+  Duration Percentile(double share) const { return samples_.Percentile(share); }
 
  private:
   static constexpr uint32_t kNone = ~uint32_t{0};
@@ -37,7 +39,7 @@ class Stopwatch {
   std::vector<OrderTable::Change> log_;
   std::vector<uint32_t> latest_;    // For each row, its last change.
   std::vector<uint32_t> previous_;  // For each change, that row's change before it.
-  std::vector<Duration> samples_;
+  Latencies samples_;
 };
 
 }  // namespace livegrid::cli::bench

@@ -1,10 +1,52 @@
 #include "cli/bench/testbed.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
+#include <random>
 
 #include "client/cpp/adapters/remote_gateway.h"
 
 namespace livegrid::cli::bench {
+namespace {
+
+constexpr size_t kConnectionsAtOnce = 100;  // Within any listener's backlog.
+constexpr Duration kConnectTimeout = std::chrono::seconds(30);
+
+absl::Status AllowConnections(size_t connections) {
+  constexpr size_t kOtherFiles = 100;
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return absl::OkStatus();
+  if (files.rlim_max < connections + kOtherFiles) {
+    return FailedPrecondition("{} connections need {} open files, but the limit (ulimit -Hn) is {}",
+                              connections, connections + kOtherFiles, files.rlim_max);
+  }
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  return absl::OkStatus();
+}
+
+absl::Status ConnectAll(client::Client& client, std::span<client::RemoteGateway* const> gateways) {
+  absl::Status status;
+  size_t waiting = gateways.size();
+  Callback<absl::Status> all_done;
+  return client.Await<absl::Status>([&](Callback<absl::Status> done) {
+    all_done = std::move(done);
+    for (client::RemoteGateway* gateway : gateways) {
+      gateway->Connect(kConnectTimeout, [&](const absl::Status& connected) {
+        status.Update(connected);
+        if (--waiting == 0) all_done(status);
+      });
+    }
+  });
+}
+
+std::string NewTableName() {
+  std::random_device random;
+  return fmt::format("bench_{:08x}{:08x}", random(), random());
+}
+
+}  // namespace
 
 absl::Status Applied(const absl::StatusOr<WriteOutcome>& outcome) {
   LG_RETURN_IF_ERROR(outcome.status());
@@ -12,33 +54,78 @@ absl::Status Applied(const absl::StatusOr<WriteOutcome>& outcome) {
 }
 
 absl::StatusOr<std::unique_ptr<Testbed>> Testbed::Start(const Options& options) {
-  LG_ASSIGN_OR_RETURN(auto directory, TemporaryDirectory::Create("livegrid-bench", options.parent));
-  std::unique_ptr<Testbed> testbed(new Testbed(std::move(directory), options.sync));
-  LG_RETURN_IF_ERROR(options.cluster ? testbed->StartCluster() : testbed->Restart());
-  LG_RETURN_IF_ERROR(testbed->client().Sql(std::string(OrderTable::kCreate)).error);
-  LG_ASSIGN_OR_RETURN(const SchemaPtr schema, testbed->client().Describe("orders"));
-  testbed->table_.emplace(*schema);
+  std::unique_ptr<Testbed> testbed(new Testbed(options));
+  LG_RETURN_IF_ERROR(testbed->in_running_grid() ? testbed->JoinGrid() : testbed->StartServers());
+  if (absl::Status created = testbed->CreateTable(); !created.ok()) {
+    created.Update(testbed->Close());
+    return created;
+  }
   return testbed;
 }
 
+absl::Status Testbed::StartServers() {
+  LG_ASSIGN_OR_RETURN(auto directory,
+                      TemporaryDirectory::Create("livegrid-bench", options_.parent));
+  directory_.emplace(std::move(directory));
+  return options_.cluster ? StartCluster() : Restart();
+}
+
 absl::Status Testbed::Restart() {
+  other_gateways_.clear();
   client_.reset();
   if (server_) LG_RETURN_IF_ERROR(server_->process->Stop());
-  LG_ASSIGN_OR_RETURN(server_, ChildServer::Serve(directory_.path(), sync_));
-  LG_ASSIGN_OR_RETURN(client_, client::Client::Connect({.servers = {server_->address}}));
+  LG_ASSIGN_OR_RETURN(server_, ChildServer::Serve(directory_->path(), options_.sync));
+  addresses_ = {server_->address};
+  LG_ASSIGN_OR_RETURN(client_, client::Client::Connect({.servers = addresses_}));
   return absl::OkStatus();
 }
 
 absl::Status Testbed::StartCluster() {
-  LG_ASSIGN_OR_RETURN(cluster_,
-                      LocalCluster::Start({.directory = directory_.path(), .sync = sync_}, stop_));
-  const std::span gateways = cluster_->gateways();
-  LG_ASSIGN_OR_RETURN(client_, client::Client::Connect({.servers = {gateways.front().address}}));
-  // One loop for all of them, so that the client costs one thread, as it does with `serve`.
+  LG_ASSIGN_OR_RETURN(
+      cluster_,
+      LocalCluster::Start({.directory = directory_->path(), .sync = options_.sync}, stop_));
+  for (const ChildServer& gateway : cluster_->gateways()) addresses_.push_back(gateway.address);
+  LG_ASSIGN_OR_RETURN(client_, client::Client::Connect({.servers = {addresses_.front()}}));
+  return Connect(addresses_.size());
+}
+
+absl::Status Testbed::JoinGrid() {
+  addresses_ = options_.grid.servers;
+  LG_ASSIGN_OR_RETURN(client_, client::Client::Connect(options_.grid));
+  return WithContext("--metrics", Usage().status());
+}
+
+absl::Status Testbed::CreateTable() {
+  const std::string name = in_running_grid() ? NewTableName() : "orders";
+  LG_RETURN_IF_ERROR(client_->Sql(OrderTable::Create(name, options_.columns)).error);
+  if (in_running_grid()) table_to_drop_ = name;
+  LG_ASSIGN_OR_RETURN(const SchemaPtr schema, client_->Describe(name));
+  table_.emplace(*schema);
+  return absl::OkStatus();
+}
+
+absl::Status Testbed::Close() {
+  const std::string name = std::exchange(table_to_drop_, "");
+  if (name.empty()) return absl::OkStatus();
+  return WithContext(fmt::format("the table {} is left in the grid", name),
+                     client_->Sql(fmt::format("drop table if exists {}", name)).error);
+}
+
+// One loop for all of them, so that the client costs one thread however many there are.
+absl::Status Testbed::Connect(size_t connections) {
+  LG_RETURN_IF_ERROR(AllowConnections(connections));
   auto& loop = dynamic_cast<GrpcLoop&>(client_->executor());
-  for (const ChildServer& gateway : gateways.subspan(1)) {
-    LG_ASSIGN_OR_RETURN(const Address address, Address::Parse(gateway.address));
-    other_gateways_.push_back(std::make_unique<client::RemoteGateway>(loop, std::vector{address}));
+  while (1 + other_gateways_.size() < connections) {
+    std::vector<client::RemoteGateway*> wave;
+    while (1 + other_gateways_.size() < connections && wave.size() < kConnectionsAtOnce) {
+      const size_t turn = (1 + other_gateways_.size()) % addresses_.size();
+      LG_ASSIGN_OR_RETURN(const Address address, Address::Parse(addresses_[turn]));
+      auto gateway = std::make_unique<client::RemoteGateway>(loop, std::vector{address});
+      wave.push_back(gateway.get());
+      other_gateways_.push_back(std::move(gateway));
+    }
+    LG_RETURN_IF_ERROR(ConnectAll(*client_, wave));
+    LG_RETURN_IF_ERROR(CheckNotInterrupted());
   }
   return absl::OkStatus();
 }
@@ -50,22 +137,29 @@ std::vector<GatewayApi*> Testbed::Gateways() {
 }
 
 absl::StatusOr<ServerUsage> Testbed::Usage() const {
-  if (server_) return ReadServerUsage(server_->http_address);
+  std::vector<std::string> addresses = options_.metrics;
+  if (server_) addresses.push_back(server_->http_address);
+  if (cluster_ != nullptr) {
+    for (const ChildServer* server : cluster_->Servers()) {
+      LG_RETURN_IF_ERROR(server->process->CheckRunning());
+      addresses.push_back(server->http_address);
+    }
+  }
   ServerUsage total;
-  for (const ChildServer* server : cluster_->Servers()) {
-    LG_RETURN_IF_ERROR(server->process->CheckRunning());
-    LG_ASSIGN_OR_RETURN(const ServerUsage usage, ReadServerUsage(server->http_address));
+  for (const std::string& address : addresses) {
+    LG_ASSIGN_OR_RETURN(const ServerUsage usage, ReadServerUsage(address));
     total += usage;
   }
   return total;
 }
 
 absl::Status Testbed::GrowTo(size_t rows) {
-  constexpr size_t kRowsInBatch = 8192;
+  constexpr size_t kCellsInBatch = 8192 * OrderTable::kColumns;
+  const size_t rows_in_batch = kCellsInBatch / table_->columns();
   absl::Status status;
   while (status.ok() && table_->rows().size() < rows) {
     status.Update(client_->Send(
-        table_->Add(std::min(kRowsInBatch, rows - table_->rows().size())),
+        table_->Add(std::min(rows_in_batch, rows - table_->rows().size())),
         [&](const absl::StatusOr<WriteOutcome>& outcome) { status.Update(Applied(outcome)); }));
     status.Update(CheckNotInterrupted());
   }

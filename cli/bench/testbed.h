@@ -15,48 +15,65 @@
 
 namespace livegrid::cli::bench {
 
-// Servers in processes and a directory of their own, with the orders table, and a client of them.
+// An orders table and a client of it: in servers with processes and a directory of their own, or
+// under a new name in a grid that is already running.
 class Testbed {
  public:
   struct Options {
     std::filesystem::path parent;  // Of the directory.
     bool sync = true;
     bool cluster = false;  // A LocalCluster instead of `serve`.
+    size_t columns = OrderTable::kColumns;
+    // The running grid, if it has servers, and the HTTP addresses of its processes, if known.
+    client::ClientOptions grid = {.servers = {}};
+    std::vector<std::string> metrics;
   };
 
   static absl::StatusOr<std::unique_ptr<Testbed>> Start(const Options& options);
 
+  // Drops the table from a running grid, which nothing else does.
+  absl::Status Close();
+
   // Of the first gateway.
   client::Client& client() { return *client_; }
-  // Every gateway, for use on the client's loop.
+  // Opens TCP connections, to the gateways in turn, until there are at least this many.
+  absl::Status Connect(size_t connections);
+  // Every connection, for use on the client's loop. A cluster starts with one to each gateway.
   std::vector<GatewayApi*> Gateways();
   // Of `serve`.
   const std::string& address() const { return server_->address; }
   OrderTable& table() { return *table_; }
   // Null for `serve`.
   LocalCluster* cluster() { return cluster_.get(); }
+  bool is_one_server() const { return server_.has_value(); }
 
   // Adds rows until there are this many.
   absl::Status GrowTo(size_t rows);
   // Stops `serve` cleanly and starts it again, with a new client.
   absl::Status Restart();
-  // Summed over the servers, without etcd.
+  // Summed over the servers, without etcd. All zero unless has_usage().
   absl::StatusOr<ServerUsage> Usage() const;
+  bool has_usage() const { return !in_running_grid() || !options_.metrics.empty(); }
 
   const StopSignal& stop() const { return stop_; }
   absl::Status CheckNotInterrupted() const;
 
  private:
-  Testbed(TemporaryDirectory directory, bool sync)
-      : directory_(std::move(directory)), sync_(sync) {}
+  explicit Testbed(Options options) : options_(std::move(options)) {}
 
+  bool in_running_grid() const { return !options_.grid.servers.empty(); }
+  absl::Status StartServers();
   absl::Status StartCluster();
+  absl::Status JoinGrid();
+  absl::Status CreateTable();
 
   StopSignal stop_{/*on_hangup=*/true};
-  TemporaryDirectory directory_;
-  bool sync_;
+  Options options_;
+  std::optional<TemporaryDirectory> directory_;
   std::optional<ChildServer> server_;
   std::unique_ptr<LocalCluster> cluster_;
+  std::vector<std::string> addresses_;  // Of the gateways.
+  std::string table_to_drop_;
   std::unique_ptr<client::Client> client_;
   std::vector<std::unique_ptr<GatewayApi>> other_gateways_;
   std::optional<OrderTable> table_;

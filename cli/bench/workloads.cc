@@ -1,116 +1,162 @@
 #include "cli/bench/workloads.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <map>
+#include <numeric>
 #include <random>
+
+#include "cli/bench/dice.h"
 
 namespace livegrid::cli::bench {
 namespace {
 
-constexpr size_t kTopRows = 20;
-
 class QueryDice {
  public:
-  Query Draw(Query::Shape shape, size_t symbols, bool with_owner) {
+  uint32_t Below(size_t bound) { return static_cast<uint32_t>(random_() % bound); }
+
+  Query Draw(Query::Shape shape, size_t symbols, bool with_owner, bool skewed = false) {
     Query query{.shape = shape, .volume_above = 1 + Below(OrderTable::kMaxVolume / 2)};
     while (query.symbols.size() < symbols) {
-      const uint32_t symbol = Below(OrderTable::kSymbols);
+      const uint32_t symbol =
+          skewed ? DrawZipf(random_, OrderTable::kSymbols) : Below(OrderTable::kSymbols);
       if (std::ranges::count(query.symbols, symbol) == 0) query.symbols.push_back(symbol);
     }
     if (with_owner) query.owner = Below(OrderTable::kOwners);
     return query;
   }
 
- private:
-  uint32_t Below(uint32_t bound) { return static_cast<uint32_t>(random_() % bound); }
+  Query::Range Prices(uint32_t width) {
+    const int64_t low = 1 + Below(OrderTable::kMaxCents - width + 1);
+    return {low, low + width - 1};
+  }
 
+  // The factors of the `number`th of `count` are like no other's. The range starts at some point
+  // among `prices`, and holds at most `millionths` of all rows.
+  Query::Blend Blend(size_t number, size_t count, Query::Range prices, int64_t millionths) {
+    Query::Blend blend{.a = static_cast<int64_t>(count + 1 + number),
+                       .b = static_cast<int64_t>((3 * count) - number)};
+    const int64_t cents = prices.low + Below(prices.high - prices.low + 1);
+    blend.range.low = blend.Of(cents, 1 + Below(OrderTable::kMaxVolume));
+    blend.range.high = blend.range.low + (millionths * blend.b);
+    return blend;
+  }
+
+ private:
   std::mt19937_64 random_{2};
 };
 
+std::vector<Query> Generate(size_t count, absl::FunctionRef<Query(QueryDice&, size_t)> make) {
+  QueryDice dice;
+  std::vector<Query> queries(count);
+  for (size_t i = 0; i < count; ++i) queries[i] = make(dice, i);
+  return queries;
+}
+
+std::string Money(int64_t cents) { return fmt::format("{}.{:02}", cents / 100, cents % 100); }
+
+std::string Condition(const Query& query) {
+  std::vector<std::string> terms;
+  if (!query.ids.empty()) terms.push_back(fmt::format("id in ({})", fmt::join(query.ids, ", ")));
+  if (!query.symbols.empty()) {
+    std::vector<std::string> names(query.symbols.size());
+    std::ranges::transform(query.symbols, names.begin(), OrderTable::SymbolName);
+    terms.push_back(fmt::format("symbol in ('{}')", fmt::join(names, "', '")));
+  }
+  if (query.price) {
+    terms.push_back(
+        fmt::format("price between {} and {}", Money(query.price->low), Money(query.price->high)));
+  }
+  if (const auto& blend = query.blend) {
+    // Half a cent wider at each end, so that no rounding can decide.
+    terms.push_back(fmt::format("price * {} + volume * {} between {}5 and {}5", blend->a, blend->b,
+                                Money(blend->range.low - 1), Money(blend->range.high)));
+  }
+  if (query.volume_above > 0) terms.push_back(fmt::format("volume > {}", query.volume_above));
+  if (query.owner) {
+    terms.push_back(fmt::format("owner = '{}'", OrderTable::OwnerName(*query.owner)));
+  }
+  if (terms.empty()) return "";
+  return fmt::format(" where {}{}", fmt::join(terms, " and "),
+                     query.or_id ? fmt::format(" or id = {}", *query.or_id) : "");
+}
+
 }  // namespace
 
-std::string Query::Text() const {
-  std::string condition;
-  for (const uint32_t symbol : symbols) {
-    condition += fmt::format("{}'{}'", condition.empty() ? "symbol in (" : ", ",
-                             OrderTable::SymbolName(symbol));
-  }
-  condition += fmt::format("{}volume > {}", symbols.empty() ? "" : ") and ", volume_above);
-  if (owner) condition += fmt::format(" and owner = '{}'", OrderTable::OwnerName(*owner));
+std::string Query::Text(std::string_view table) const {
   if (shape == Shape::kVolumeBySymbol) {
-    return fmt::format("select symbol, sum(volume) as total from orders where {} group by symbol",
-                       condition);
+    return fmt::format("select symbol, sum(volume) as total from {}{} group by symbol", table,
+                       Condition(*this));
   }
   return fmt::format(
-      "select * from orders where {}{}", condition,
+      "select * from {}{}{}", table, Condition(*this),
       shape == Shape::kTopByVolume ? fmt::format(" order by volume desc limit {}", kTopRows) : "");
 }
 
 std::vector<Query> OrderQueries(size_t count) {
-  QueryDice dice;
-  std::vector<Query> queries(count);
-  for (Query& query : queries) query = dice.Draw(Query::Shape::kRows, 2, /*with_owner=*/true);
+  return Generate(count, [](QueryDice& dice, size_t /*number*/) {
+    return dice.Draw(Query::Shape::kRows, 2, /*with_owner=*/true);
+  });
+}
+
+std::vector<Query> ZipfQueries(size_t count) {
+  return Generate(count, [](QueryDice& dice, size_t /*number*/) {
+    Query query = dice.Draw(Query::Shape::kRows, 2, /*with_owner=*/false, /*skewed=*/true);
+    query.owner = OrderTable::kFirm;
+    return query;
+  });
+}
+
+std::vector<Query> HotQueries(size_t count) {
+  std::vector<Query> queries = OrderQueries(count);
+  for (Query& query : queries) query.or_id = OrderTable::kHotRow;
   return queries;
+}
+
+// A row's old and new values each meet one query in 10,000.
+std::vector<Query> RangeQueries(size_t count) {
+  return Generate(count, [](QueryDice& dice, size_t /*number*/) {
+    Query query = dice.Draw(Query::Shape::kRows, 0, /*with_owner=*/false);
+    query.price = dice.Prices(133);
+    return query;
+  });
+}
+
+std::vector<Query> WideRangeQueries(size_t count) {
+  return Generate(count, [count](QueryDice& dice, size_t number) {
+    constexpr uint32_t kTenth = OrderTable::kMaxCents / 10;
+    const Query::Range prices = dice.Prices(kTenth + dice.Below(4 * kTenth));
+    return Query{.price = prices, .blend = dice.Blend(number, count, prices, 150)};
+  });
+}
+
+std::vector<Query> UnanchoredQueries(size_t count) {
+  return Generate(count, [count](QueryDice& dice, size_t number) {
+    return Query{.blend = dice.Blend(number, count, {1, OrderTable::kMaxCents}, 50)};
+  });
+}
+
+std::vector<Query> ListQueries(size_t count, size_t rows) {
+  std::vector<uint32_t> ids(rows);
+  std::iota(ids.begin(), ids.end(), 0);
+  const size_t length = std::min<size_t>(1000, rows / 2);
+  return Generate(count, [&](QueryDice& dice, size_t /*number*/) {
+    for (size_t i = 0; i < length; ++i) std::swap(ids[i], ids[i + dice.Below(rows - i)]);
+    return Query{.ids = {ids.begin(), ids.begin() + static_cast<ptrdiff_t>(length)}};
+  });
+}
+
+std::vector<Query> FanoutQueries(size_t count) {
+  Query query{.symbols = std::vector<uint32_t>(100)};
+  std::iota(query.symbols.begin(), query.symbols.end(), 0);
+  return std::vector<Query>(count, query);
 }
 
 std::vector<Query> LeaderboardQueries(size_t windows) {
-  QueryDice dice;
-  std::vector<Query> queries(windows + (windows / 10));
-  for (size_t i = 0; i < queries.size(); ++i) {
-    queries[i] = i < windows ? dice.Draw(Query::Shape::kTopByVolume, 4, /*with_owner=*/false)
-                             : dice.Draw(Query::Shape::kVolumeBySymbol, 0, /*with_owner=*/true);
-  }
-  return queries;
-}
-
-Answers::Answers(const OrderTable& table) : rows_(table.rows()), by_symbol_(OrderTable::kSymbols) {
-  for (uint32_t id = 0; id < rows_.size(); ++id) by_symbol_[rows_[id].symbol].push_back(id);
-}
-
-std::vector<uint32_t> Answers::Matching(const Query& query) const {
-  std::vector<uint32_t> ids;
-  const auto take = [&](const std::vector<uint32_t>& candidates) {
-    std::ranges::copy_if(candidates, std::back_inserter(ids), [&](uint32_t id) {
-      const OrderTable::Row& row = rows_[id];
-      return row.volume > query.volume_above && query.owner.value_or(row.owner) == row.owner;
-    });
-  };
-  if (query.symbols.empty()) std::ranges::for_each(by_symbol_, take);
-  for (const uint32_t symbol : query.symbols) take(by_symbol_[symbol]);
-  return ids;
-}
-
-// The key is each row's first value.
-Answers::Rows Answers::Result(const Query& query) const {
-  std::vector<uint32_t> ids = Matching(query);
-  Rows result;
-  if (query.shape == Query::Shape::kVolumeBySymbol) {
-    std::map<uint32_t, Int128> sums;
-    for (const uint32_t id : ids) sums[rows_[id].symbol] += rows_[id].volume;
-    for (const auto& [symbol, sum] : sums) {
-      result.push_back({OrderTable::SymbolName(symbol), Decimal{.unscaled = sum}});
-    }
-    return result;
-  }
-  if (query.shape == Query::Shape::kTopByVolume) {
-    std::ranges::sort(ids, {}, [&](uint32_t id) { return std::pair(-rows_[id].volume, id); });
-    ids.resize(std::min(ids.size(), kTopRows));
-  }
-  for (const uint32_t id : ids) result.push_back(OrderTable::Values(id, rows_[id]));
-  return result;
-}
-
-absl::Status Answers::Check(const Query& query, const client::LiveCopy& copy) const {
-  LG_RETURN_IF_ERROR(copy.status());
-  const Rows expected = Result(query);
-  const auto is_held = [&](const std::vector<Value>& row) {
-    const std::optional<size_t> found = copy.Find(std::span(row).first(1));
-    return found && copy.Row(*found) == row;
-  };
-  const auto right = static_cast<size_t>(std::ranges::count_if(expected, is_held));
-  if (right == expected.size() && right == copy.size()) return absl::OkStatus();
-  return DataLoss("a copy is wrong: it has {} rows, and {} of the {} that it should, for: {}",
-                  copy.size(), right, expected.size(), query.Text());
+  return Generate(windows + (windows / 10), [windows](QueryDice& dice, size_t number) {
+    return number < windows ? dice.Draw(Query::Shape::kTopByVolume, 4, /*with_owner=*/false)
+                            : dice.Draw(Query::Shape::kVolumeBySymbol, 0, /*with_owner=*/true);
+  });
 }
 
 }  // namespace livegrid::cli::bench
