@@ -7,6 +7,7 @@
 #include <map>
 
 #include "cli/bench/change_workloads.h"
+#include "cli/bench/scale_runs.h"
 #include "cli/commands/client_flags.h"
 #include "cli/process/exit.h"
 #include "cli/process/output.h"
@@ -28,10 +29,6 @@ struct Workload {
     return fmt::format(" {} ", flags).find(fmt::format(" {} ", flag)) != std::string::npos;
   }
 };
-
-absl::Status MeasureMemory(Testbed& testbed, const Settings& settings, Report& report) {
-  return RunMemory(testbed, settings.RowsOr(2'000'000), report);
-}
 
 absl::Status MeasureProcessors(Testbed& testbed, const Settings& settings, Report& report) {
   return RunProcessors(testbed, settings.part, settings.LoadOn(100'000), report);
@@ -59,7 +56,12 @@ constexpr auto kWorkloads = std::to_array<Workload>({
      /*cluster=*/true},
     {"processor", "a formula, a view and the matcher", "rows seconds rate part", MeasureProcessors},
 
-    {"memory", "resident bytes a row", "rows", MeasureMemory},
+    {"storm", "all subscriptions start at once under steady writes", "rows queries seconds rate",
+     MeasureStorm},
+    {"replay", "a recorded feed from FILE", "FILE queries seconds key removes", MeasureReplay},
+    {"memory", "resident bytes a row, and under churn", "rows", MeasureMemory},
+    {"subscriptions", "resident bytes an idle subscription", "rows queries", MeasureSubscriptions},
+    {"restart", "seconds until a stopped or killed server serves", "rows seconds", MeasureRestart},
 });
 
 std::string Examples() {
@@ -69,6 +71,7 @@ std::string Examples() {
       "  livegrid bench orders --zipf --churn 1000 --columns 50\n"
       "  livegrid bench fanout --server grid:7400 --metrics grid:7480\n"
       "  livegrid bench failover\n"
+      "  xz -dc orders.csv.xz | livegrid bench replay - --removes action=deleted\n"
       "  livegrid bench processor --part view --rows 1000000\n"
       "  livegrid bench leaderboard --format jsonl\n"
       "\nWorkloads:\n";
@@ -137,6 +140,9 @@ class BenchCommand final : public Command {
                   "cancel and replace this many subscriptions a second");
     flags.Bool("zipf", settings_.zipf, "skew symbols and rows, and give every query one owner");
     flags.Bool("wide", settings_.wide, "make the ranges wide, and add a rare condition");
+    flags.String("key", settings_.key, "FIELD", "of the feed's rows (default: the first field)");
+    flags.String("removes", settings_.removes, "FIELD=TEXT",
+                 "marks the feed's lines that remove a row (default: all are upserts)");
     flags.Enum("part", settings_.part,
                {{"formula", ProcessorPart::kFormula},
                 {"view", ProcessorPart::kView},
@@ -196,9 +202,11 @@ class BenchCommand final : public Command {
     if (workload.Takes("zipf") && settings_.zipf) report.Add("zipf", true);
     if (workload.Takes("wide") && settings_.wide) report.Add("wide", true);
     LG_RETURN_IF_ERROR(workload.run(testbed, settings_, report));
-    report.Add("row",
-               fmt::format("{} columns of 8 bytes",
-                           settings_.part == ProcessorPart::kMatcher ? 5 : options_.columns));
+    if (settings_.file.empty()) {
+      report.Add("row",
+                 fmt::format("{} columns of 8 bytes",
+                             settings_.part == ProcessorPart::kMatcher ? 5 : options_.columns));
+    }
     // A grid does not tell its clients whether it syncs.
     report.Add("sync", in_running_grid() ? Value() : Value(options_.sync));
     LG_ASSIGN_OR_RETURN(const GridStatus grid, testbed.client().GetStatus());

@@ -35,7 +35,4 @@ enum class ProcessorPart : uint8_t { kFormula, kView, kMatcher };
 absl::Status RunProcessors(Testbed& testbed, std::optional<ProcessorPart> only, const Load& load,
                            Report& report);
 
-// Compares the server's resident memory at a tenth of `rows` and at all of them.
-absl::Status RunMemory(Testbed& testbed, size_t rows, Report& report);
-
 }  // namespace livegrid::cli::bench

@@ -98,6 +98,7 @@ void Sender::SendBatch(size_t count) {
                       const Duration waited = loop_.Now() - sent;
                       if (waited > longest_wait_.load()) longest_wait_ = waited;
                       answered_ += count;
+                      if (source_.on_answer) source_.on_answer(count);
                       if (load_.rate == 0 || out_of_room_) Send();
                     }));
 }

@@ -22,6 +22,7 @@ class Sender {
     std::function<bool()> held_back;
     std::function<void(const absl::Status&)> on_failure;
     std::function<void()> on_all_answered;
+    std::function<void(size_t changes)> on_answer;  // If there is one, it hears of each batch.
   };
 
   Sender(Testbed& testbed, const Load& load, Source source);

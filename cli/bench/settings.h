@@ -36,6 +36,8 @@ struct Settings {
   bool wide = false;
   std::optional<ProcessorPart> part;
   std::string file;
+  std::string key;
+  std::string removes;
 };
 
 }  // namespace livegrid::cli::bench

@@ -67,13 +67,27 @@ absl::Status Testbed::StartServers() {
   LG_ASSIGN_OR_RETURN(auto directory,
                       TemporaryDirectory::Create("livegrid-bench", options_.parent));
   directory_.emplace(std::move(directory));
-  return options_.cluster ? StartCluster() : Restart();
+  return options_.cluster ? StartCluster() : StartServer();
 }
 
 absl::Status Testbed::Restart() {
+  LG_RETURN_IF_ERROR(StopServer());
+  return StartServer();
+}
+
+absl::Status Testbed::StopServer() {
   other_gateways_.clear();
   client_.reset();
-  if (server_) LG_RETURN_IF_ERROR(server_->process->Stop());
+  return server_->process->Stop();
+}
+
+void Testbed::KillServer() {
+  server_->process->Kill();
+  other_gateways_.clear();
+  client_.reset();
+}
+
+absl::Status Testbed::StartServer() {
   LG_ASSIGN_OR_RETURN(server_, ChildServer::Serve(directory_->path(), options_.sync));
   addresses_ = {server_->address};
   LG_ASSIGN_OR_RETURN(client_, client::Client::Connect({.servers = addresses_}));

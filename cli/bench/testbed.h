@@ -51,6 +51,10 @@ class Testbed {
   absl::Status GrowTo(size_t rows);
   // Stops `serve` cleanly and starts it again, with a new client.
   absl::Status Restart();
+  // The same in steps, between which there is no client.
+  absl::Status StopServer();
+  void KillServer();
+  absl::Status StartServer();
   // Summed over the servers, without etcd. All zero unless has_usage().
   absl::StatusOr<ServerUsage> Usage() const;
   bool has_usage() const { return !in_running_grid() || !options_.metrics.empty(); }
