@@ -32,7 +32,7 @@ void WriteQueue::Push(WriteRequest request, Callback<absl::StatusOr<WriteOutcome
   }
   waiting_bytes_ += BytesOf(request);
   waiting_.push_back({std::move(request), std::move(done)});
-  if (waiting_.size() == 1) Admit();
+  if (waiting_.size() == 1 && work_ < MostWork()) Admit();
 }
 
 void WriteQueue::Resume() {
@@ -47,12 +47,16 @@ bool WriteQueue::MustPause() {
   return paused_ = pause;
 }
 
+// The disk, the gateways and the writers get on with one stretch of work while the loop does the
+// next. Without a break they would all wait for the whole window of batches, in turn.
 void WriteQueue::Admit() {
+  if (work_ >= MostWork()) work_ = 0;
   while (!waiting_.empty() && waiting_.front().request.map_version <= replicas_.map()->version &&
          !MustPause()) {
     Write write = std::move(waiting_.front());
     waiting_.pop_front();
     expirer_.KeepPaceWith(write.request.work->routes.size());
+    work_ += write.request.work->routes.size();
     Execute(write);
     pipeline_.Schedule();
     if (write.links_done == write.request.links.size()) {
@@ -61,9 +65,9 @@ void WriteQueue::Admit() {
       waiting_.push_front(std::move(write));
     } else {
       waiting_.push_back(std::move(write));
-      admit_.Pull();
-      return;
+      return admit_.Pull();
     }
+    if (work_ >= MostWork()) return admit_.Pull();
   }
 }
 

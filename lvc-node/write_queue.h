@@ -34,6 +34,7 @@ class WriteQueue {
 
   void Admit();
   bool MustPause();
+  uint64_t MostWork() const { return context_.tuning.slice_work; }
   // Runs the write on at least one more of its partitions, if it has any.
   void Execute(Write& write);
   void Answer(Write write);
@@ -46,6 +47,7 @@ class WriteQueue {
   Evaluator evaluator_;
   std::deque<Write> waiting_;
   size_t waiting_bytes_ = 0;
+  uint64_t work_ = 0;  // Operations since the last break.
   bool paused_ = false;
   Trigger admit_;
   Trigger retry_;

@@ -1,6 +1,7 @@
 #include "lvc-node/partition/execution.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "common/api/table_gone.h"
@@ -13,6 +14,8 @@ namespace {
 
 // The cache misses of this many operations overlap.
 constexpr size_t kPrefetchWindow = 16;
+// Fewer writes than this are quicker one by one than by column.
+constexpr size_t kShortestRun = 3;
 
 absl::Status BatchTooLarge() {
   return LimitExceeded(
@@ -46,9 +49,14 @@ void Execution::RunBatch(Steps steps) {
   std::optional<size_t> refused_before_fence;
   for (size_t first = 0, end = 0; first < steps.size(); first = end) {
     if (first >= prefetched) {
+      full = first > 0 && tables_.open_bytes() > most_bytes;
+      const Steps run = full ? Steps() : LeadingOverwrites(steps.subspan(first));
+      if (run.size() >= kShortestRun) {
+        end = first + RunOverwrites(run);
+        if (end > first) continue;
+      }
       prefetched = std::min(first + kPrefetchWindow, steps.size());
       Prefetch(steps.subspan(first, prefetched - first));
-      full = first > 0 && tables_.open_bytes() > most_bytes;
     }
     do {
       if (write_.OperationOf(steps[end]).kind == OperationKind::kFence) [[unlikely]] {
@@ -66,6 +74,46 @@ void Execution::RunBatch(Steps steps) {
     // Behind a fence, one refusal stands for all the transactions that follow it.
     if (refused_before_fence && outcome_.refusals.size() > *refused_before_fence) return;
   }
+}
+
+// Those that are transactions of their own, and only set the same columns of one table.
+Execution::Steps Execution::LeadingOverwrites(Steps steps) const {
+  const uint16_t group = write_.OperationOf(steps.front()).group;
+  size_t count = 0;
+  for (const PreparedWrite::Step step : steps.first(std::min(steps.size(), RowRun::kMost))) {
+    const Operation& operation = write_.OperationOf(step);
+    if (operation.group != group || operation.joined != 0 ||
+        (operation.kind != OperationKind::kUpdate && operation.kind != OperationKind::kUpsert)) {
+      break;
+    }
+    ++count;
+  }
+  if (count > 0 && count < steps.size() && write_.OperationOf(steps[count]).joined != 0) --count;
+  return steps.first(count);
+}
+
+// Stops before the first write that is not sure to succeed whatever the earlier ones do, and
+// returns how many it has applied.
+size_t Execution::RunOverwrites(Steps steps) {
+  const RowSource* source = write_.WriteOf(steps.front()).source;
+  if (source == nullptr) return 0;
+  TableWriter& table = *tables_.Find(write_.TableOf(steps.front()));
+  if (table.table().schema().version_by) return 0;
+
+  std::array<uint32_t, RowRun::kMost> rows;
+  std::array<Slot, RowRun::kMost> slots;
+  std::ranges::transform(steps, rows.begin(), &PreparedWrite::Step::row);
+  table.table().FindAll(*source, std::span(rows).first(steps.size()), slots);
+  size_t count = 0;
+  for (; count < steps.size() && slots[count] != kNoSlot; ++count) {
+    const RowWrite write = write_.WriteOf(steps[count]);
+    if (write.required_version != kAnyVersion) break;
+    if (source->needs_checks() && !table.Check(write, slots[count]).ok()) break;
+  }
+  if (count == 0) return 0;
+  table.Overwrite(*source, std::span(rows).first(count), std::span(slots).first(count), stamp_);
+  outcome_.rows += count;
+  return count;
 }
 
 void Execution::Prefetch(Steps steps) {

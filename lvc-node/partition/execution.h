@@ -23,6 +23,8 @@ class Execution {
   using Steps = std::span<const PreparedWrite::Step>;
 
   void RunBatch(Steps steps);
+  Steps LeadingOverwrites(Steps steps) const;
+  size_t RunOverwrites(Steps steps);
   void Prefetch(Steps steps);
   void RunSingle(PreparedWrite::Step step);
   void RunTransaction(Steps steps, std::span<const WriteWork::Mutation> mutations);

@@ -1,6 +1,8 @@
 #include "lvc-node/partition/table_writer.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "common/base/limits.h"
 #include "common/data/value_text.h"
@@ -18,7 +20,7 @@ bool IsGreater(const ColumnView& a, size_t i, const ColumnView& b, size_t j) {
 }  // namespace
 
 TableWriter::TableWriter(const SchemaPtr& schema, uint32_t chunk_rows_log2)
-    : table_(schema, chunk_rows_log2), changes_(*schema) {
+    : table_(schema, chunk_rows_log2), changes_(*schema), olds_(schema->EmptyColumns()) {
   if (table_.write_times() == nullptr) return;
   for (const ColumnIndex column : schema->key) renewed_.emplace_back(schema->columns[column].type);
 }
@@ -37,6 +39,7 @@ void TableWriter::ClearOpen() {
 void TableWriter::Widen(const SchemaPtr& schema) {
   table_.Widen(schema);
   changes_.Widen(*schema);
+  olds_ = schema->EmptyColumns();
 }
 
 // Only a write that gives a value for the column claims an age, and only a row that has one can
@@ -159,6 +162,65 @@ void TableWriter::Apply(const RowWrite& write, Slot slot, Stamp stamp) {
   changes_.AppendAfter(ChangeKind::kUpdate, after.columns, after.row);
 }
 
+void TableWriter::Overwrite(const RowSource& source, std::span<const uint32_t> rows,
+                            std::span<const Slot> slots, Stamp stamp) {
+  RowRun run = table_.Open(slots);
+  RowRun::Mask changed = 0;
+  for (const ColumnIndex column : source.values()) {
+    const RowRun::Mask differing = run.Exchange(column, source[column], rows, olds_[column]);
+    if (differing != 0) changes_.Touch(column);
+    changed |= differing;
+  }
+  for (size_t i = 0; i < slots.size() && !renewed_.empty(); ++i) {
+    Renew(slots[i], stamp.time, ((changed >> i) & 1) != 0);
+  }
+  if (changed != 0) RecordUpdates(source, rows, changed, run, stamp.version);
+  ClearOlds(source.values());
+}
+
+void TableWriter::RecordUpdates(const RowSource& source, std::span<const uint32_t> rows,
+                                RowRun::Mask changed, RowRun& run, Sequence version) {
+  static constexpr std::array<uint32_t, RowRun::kMost> kZeros{};
+  std::array<uint32_t, RowRun::kMost> places;
+  std::array<uint32_t, RowRun::kMost> kept_rows;
+  size_t count = 0;
+  for (uint32_t i = 0; i < rows.size(); ++i) {
+    places[count] = i;
+    kept_rows[count] = rows[i];
+    count += (changed >> i) & 1;
+  }
+  if (count < rows.size()) run.Keep(std::span(places).first(count));
+  changes_.AppendKinds(ChangeKind::kUpdate, count);
+
+  const uint64_t word = Raw(version);
+  const ColumnView stamp{.words = &word, .size = 1, .type = kInt64Type};
+  changes_.Touch(kVersionColumn);
+  run.Exchange(kVersionColumn, stamp, kZeros, *changes_.before(kVersionColumn));
+  changes_.after(kVersionColumn).AppendRows(stamp, std::span(kZeros).first(count));
+
+  // A row may be in the run twice, so the table does not hold each change's own values.
+  for (size_t column = kFirstUserColumn; column < olds_.size(); ++column) {
+    Column* const before = changes_.before(column);
+    if (olds_[column].size() == 0) {
+      run.Gather(column, changes_.after(column));
+      if (before != nullptr) run.Gather(column, *before);
+    } else {
+      changes_.after(column).AppendRows(source[column], std::span(kept_rows).first(count));
+      if (before != nullptr)
+        before->AppendRows(olds_[column].view(), std::span(places).first(count));
+    }
+  }
+}
+
+void TableWriter::ClearOlds(std::span<const ColumnIndex> columns) {
+  for (const ColumnIndex column : columns) {
+    Column& olds = olds_[column];
+    const bool is_large = olds.bytes() > 4 * limits::kKiB;
+    olds.Clear();
+    if (is_large) olds.ShrinkToFit();
+  }
+}
+
 void TableWriter::ApplyUnrecorded(const RowWrite& write, Slot slot, Stamp stamp) {
   const RowSource& source = *write.source;
   if (write.kind == OperationKind::kRemove) {
@@ -199,29 +261,49 @@ bool TableWriter::ExpireNext(Time now) {
 }
 
 absl::Status TableWriter::Replay(const Changes& changes, Time time) {
-  constexpr uint32_t kLookAhead = 16;
   LG_RETURN_IF_ERROR(changes.CheckAgainst(table_.schema()));
   const RowSource source(table_.schema(), changes.after);
-  differing_.clear();
+  differing_ = {kVersionColumn};
   for (const ColumnIndex column : source.values()) {
     if (changes.Touches(column)) differing_.push_back(column);
   }
-  for (uint32_t row = 0; row < source.size(); ++row) {
-    if (row + kLookAhead < source.size()) table_.PrefetchIndex(source.hash(row + kLookAhead));
-    if (row + (kLookAhead / 2) < source.size()) {
-      table_.PrefetchRow(source.hash(row + (kLookAhead / 2)));
-    }
-    const Slot slot = table_.Find(source, row);
-    const ChangeKind kind = changes.kinds[row];
-    if ((slot == kNoSlot) != (kind == ChangeKind::kAdd)) {
+  std::array<uint32_t, RowRun::kMost> all_rows;
+  for (uint32_t first = 0; first < source.size(); first += RowRun::kMost) {
+    const std::span rows =
+        std::span(all_rows).first(std::min<size_t>(RowRun::kMost, source.size() - first));
+    std::iota(rows.begin(), rows.end(), first);
+    LG_RETURN_IF_ERROR(ReplayRun(changes.kinds.subspan(first, rows.size()), source, rows, time));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TableWriter::ReplayRun(std::span<const ChangeKind> kinds, const RowSource& source,
+                                    std::span<const uint32_t> rows, Time time) {
+  std::array<Slot, RowRun::kMost> all_slots;
+  const std::span slots = std::span(all_slots).first(rows.size());
+  table_.FindAll(source, rows, slots);
+  if (std::ranges::all_of(kinds, [](ChangeKind kind) { return kind == ChangeKind::kUpdate; }) &&
+      std::ranges::count(slots, kNoSlot) == 0) {
+    const RowRun run = table_.Open(slots);
+    for (const ColumnIndex column : differing_)
+      run.Exchange(column, source[column], rows, olds_[column]);
+    ClearOlds(differing_);
+    for (size_t i = 0; i < slots.size() && !renewed_.empty(); ++i)
+      Renew(slots[i], time, /*changed=*/true);
+    return absl::OkStatus();
+  }
+  // Adds and removes move rows, so the search has only brought them into the cache.
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const Slot slot = table_.Find(source, rows[i]);
+    if ((slot == kNoSlot) != (kinds[i] == ChangeKind::kAdd)) {
       return DataLoss("the change to the row with {} does not follow from the ones before it",
-                      KeyOf({.source = &source, .row = row}));
+                      KeyOf({.source = &source, .row = rows[i]}));
     }
-    const Sequence version{source[kVersionColumn].words[row]};
-    if (kind == ChangeKind::kAdd) {
-      table_.Add(source, row, {version, time});
-    } else if (kind == ChangeKind::kUpdate) {
-      table_.Set(slot, source, row, differing_, version);
+    const Sequence version{source[kVersionColumn].words[rows[i]]};
+    if (kinds[i] == ChangeKind::kAdd) {
+      table_.Add(source, rows[i], {version, time});
+    } else if (kinds[i] == ChangeKind::kUpdate) {
+      table_.Set(slot, source, rows[i], std::span(differing_).subspan(1), version);
       Renew(slot, time, /*changed=*/true);
     } else {
       table_.Remove(slot);

@@ -66,7 +66,10 @@ class TableWriter {
 
   // Applies a write that passed Check and Affects its row, and records the change, if there is one.
   void Apply(const RowWrite& write, Slot slot, Stamp stamp);
-  // The same, but records nothing and leaves an existing row's stamp alone.
+  // Apply, by column, for up to RowRun::kMost writes that set the values of rows that exist.
+  void Overwrite(const RowSource& source, std::span<const uint32_t> rows,
+                 std::span<const Slot> slots, Stamp stamp);
+  // Like Apply, but records nothing and leaves an existing row's stamp alone.
   void ApplyUnrecorded(const RowWrite& write, Slot slot, Stamp stamp);
   // Restarts the TTL, if there is one, of a row that was written. A record implies that for the
   // rows that it changes, and lists the others.
@@ -89,11 +92,17 @@ class TableWriter {
   absl::Status CheckExpected(const RowWrite& write, Slot slot) const;
   std::string KeyOf(const RowWrite& write) const;
   void Record(ChangeKind kind, RowRef row);
+  void RecordUpdates(const RowSource& source, std::span<const uint32_t> rows, RowRun::Mask changed,
+                     RowRun& run, Sequence version);
+  absl::Status ReplayRun(std::span<const ChangeKind> kinds, const RowSource& source,
+                         std::span<const uint32_t> rows, Time time);
+  void ClearOlds(std::span<const ColumnIndex> columns);
 
   Table table_;
   ChangeBuffer changes_;
   std::vector<Column> renewed_;
   std::vector<ColumnIndex> differing_;
+  std::vector<Column> olds_;  // By column: the values that a run has replaced.
   uint64_t logged_changes_ = 0;
 };
 

@@ -41,14 +41,50 @@ Slot Table::Find(const RowSource& source, size_t row) const {
   });
 }
 
+// The first slot with the hash is nearly always the one, so its key is compared only at the end.
+void Table::FindAll(const RowSource& source, std::span<const uint32_t> rows,
+                    std::span<Slot> slots) const {
+  for (const uint32_t row : rows) index_.Prefetch(source.hash(row));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    slots[i] = index_.Find(source.hash(rows[i]), [](Slot) { return true; });
+  }
+  // A long run's own loops keep the memory as busy as it can be.
+  if (rows.size() < RowRun::kMost / 4) {
+    for (size_t i = 0; i < rows.size(); ++i) Prefetch(slots[i]);
+  }
+  for (const ColumnIndex column : schema_->key) {
+    const ColumnView key = source[column];
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (slots[i] == kNoSlot) continue;
+      const RowRef held = At(slots[i]);
+      const ColumnView cells = held.columns[column].view();
+      const bool is_same = key.is_plain() && cells.nulls == nullptr
+                               ? cells.words[held.row] == key.words[rows[i]]
+                               : SameCell(held.columns[column].view(), held.row, key, rows[i]);
+      if (!is_same) [[unlikely]] {
+        slots[i] = Find(source, rows[i]);
+      }
+    }
+  }
+}
+
 void Table::PrefetchRow(uint64_t hash) const {
-  const Slot slot = index_.Find(hash, [](Slot) { return true; });
+  Prefetch(index_.Find(hash, [](Slot) { return true; }));
+}
+
+void Table::Prefetch(Slot slot) const {
   if (slot == kNoSlot) return;
   const RowRef held = At(slot);
   for (const Column& column : held.columns) {
     __builtin_prefetch(column.view().words + (size_t{held.row} * column.type().width()));
   }
   if (write_times_) write_times_->Prefetch(slot);
+}
+
+RowRun Table::Open(std::span<const Slot> slots) {
+  RowRun run;
+  for (const Slot slot : slots) run.Add(Writable(slot).data(), RowOf(slot));
+  return run;
 }
 
 Slot Table::Add(const RowSource& source, size_t row, Stamp stamp) {
@@ -131,15 +167,12 @@ TableSnapshot Table::SnapshotOf(const RowSource& keys) const {
   return snapshot;
 }
 
-Chunk& Table::Writable(Slot slot) {
-  ChunkHandle& chunk = chunks_[slot >> shift_];
-  if (std::exchange(chunk.maybe_shared, false)) [[unlikely]] {
-    // use_count() alone orders nothing. Dropping a reference does: it puts the reads of every
-    // snapshot that has already let go, on any thread, before our writes.
-    const bool shared = std::shared_ptr(chunk.rows).use_count() > 2;
-    if (shared) chunk.rows = std::make_shared<Chunk>(*chunk.rows);
-  }
-  return *chunk.rows;
+void Table::Unshare(ChunkHandle& chunk) {
+  chunk.maybe_shared = false;
+  // use_count() alone orders nothing. Dropping a reference does: it puts the reads of every
+  // snapshot that has already let go, on any thread, before our writes.
+  const bool shared = std::shared_ptr(chunk.rows).use_count() > 2;
+  if (shared) chunk.rows = std::make_shared<Chunk>(*chunk.rows);
 }
 
 uint64_t Table::HashOf(Slot slot) const {

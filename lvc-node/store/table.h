@@ -9,6 +9,7 @@
 #include "common/data/column.h"
 #include "common/data/schema.h"
 #include "lvc-node/store/key_index.h"
+#include "lvc-node/store/row_run.h"
 #include "lvc-node/store/row_source.h"
 #include "lvc-node/store/write_times.h"
 
@@ -51,6 +52,9 @@ class Table {
 
   // The slot that has the key of the source's row, or kNoSlot. Valid until the next Remove.
   Slot Find(const RowSource& source, size_t row) const;
+  // The same for up to RowRun::kMost of the source's rows at once.
+  void FindAll(const RowSource& source, std::span<const uint32_t> rows,
+               std::span<Slot> slots) const;
   RowRef At(Slot slot) const { return {*chunks_[slot >> shift_].rows, RowOf(slot)}; }
 
   // Two steps, some time apart, that take the cache misses out of a later Find and Set.
@@ -63,6 +67,9 @@ class Table {
   void Set(Slot slot, const RowSource& source, size_t row, std::span<const ColumnIndex> columns,
            Sequence version);
   void Remove(Slot slot);
+  // For changing these rows' values, but not their keys. Valid until another call that is not
+  // const.
+  RowRun Open(std::span<const Slot> slots);
 
   // Costs a pointer a chunk. While it lives, the first write to each chunk copies that chunk.
   TableSnapshot Snapshot();
@@ -76,7 +83,15 @@ class Table {
   };
 
   uint32_t RowOf(Slot slot) const { return slot & ((uint32_t{1} << shift_) - 1); }
-  Chunk& Writable(Slot slot);
+  Chunk& Writable(Slot slot) {
+    ChunkHandle& chunk = chunks_[slot >> shift_];
+    if (chunk.maybe_shared) [[unlikely]] {
+      Unshare(chunk);
+    }
+    return *chunk.rows;
+  }
+  static void Unshare(ChunkHandle& chunk);
+  void Prefetch(Slot slot) const;
   uint64_t HashOf(Slot slot) const;
 
   SchemaPtr schema_;

@@ -1,4 +1,7 @@
 // What each kind of write does to the rows, and what it leaves in the journal.
+#include <map>
+#include <random>
+
 #include "tests/lvc-node/grid_fixture.h"
 
 namespace livegrid::test {
@@ -70,6 +73,43 @@ TEST_F(Writes, AWriteThatChangesNothingIsNoChange) {
          {{kAdd, {1, 5}}, {kRemove, {1, 5}}}});
   EXPECT_THAT(NewChanges(), IsEmpty());
   EXPECT_EQ(VersionOf(1), version);
+}
+
+// Long runs of updates are applied by column, and replayed so after a restart.
+TEST(RunsOfWrites, AreAsIfEachWereAppliedInTurn) {
+  const std::vector<std::vector<Value>> choices = {
+      {1, 2, 3, Null()},
+      {std::string("a"), std::string("b"), std::string("too long for a cell"), Null()},
+      {Decimal{1, 1}, Decimal{25, 1}, Decimal{25, 1}, Null()}};
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    std::mt19937_64 random(seed);
+    TextGrid grid({.partitions = 1, .tuning = {.chunk_rows_log2 = 3}});
+    grid.Run(fmt::format("create table t (id int primary key, a int, s text, d decimal(5,1)) {}",
+                         seed % 2 == 0 ? "" : "ttl '1h'"));
+    std::map<int64_t, std::vector<Value>> model;
+    for (size_t batch = 0; batch < 12; ++batch) {
+      const size_t given = 1 + (random() % choices.size());
+      std::vector<Ops> writes(150);
+      Lines expected;
+      for (Ops& write : writes) {
+        const auto id = static_cast<int64_t>(random() % (20 + batch));
+        std::vector<Value> row = {id};
+        for (size_t i = 0; i < given; ++i) row.push_back(choices[i][random() % (2 + (batch / 4))]);
+        write = {{kUpsert, row}};
+        const std::vector<Value> before = model[id];
+        model[id].resize(1 + choices.size());
+        std::ranges::copy(row, model[id].begin());
+        if (before == model[id]) continue;
+        expected.push_back((before.empty() ? "add " : "update " + RowText(before) + " -> ") +
+                           RowText(model[id]));
+      }
+      ASSERT_EQ(grid.Apply(writes).rows, writes.size());
+      ASSERT_EQ(grid.NewChanges(), expected) << "seed " << seed << ", batch " << batch;
+    }
+    const Lines rows = grid.Rows("select _version, id, a, s, d from t");
+    grid.CrashAndRestart();
+    EXPECT_EQ(grid.Rows("select _version, id, a, s, d from t"), rows);
+  }
 }
 
 TEST_F(Writes, ATransactionRecordsOnlyItsNetDifference) {
