@@ -35,7 +35,7 @@ livegrid_library(plugin_adapters FOLDERS common/plugin/adapters LINK livegrid_pl
 livegrid_library(direct FOLDERS common/wire/direct LINK livegrid_api)
 livegrid_library(http FOLDERS common/wire/http LINK livegrid_direct Boost::headers)
 livegrid_library(zmq FOLDERS common/wire/zmq LINK livegrid_direct PkgConfig::zmq)
-livegrid_library(node_adapters FOLDERS lvc-node/adapters LINK livegrid_node RocksDB::rocksdb-shared)
+livegrid_library(node_adapters FOLDERS lvc-node/adapters LINK livegrid_node)
 
 option(LIVEGRID_CORE_ONLY "Leave out everything that needs gRPC, for ThreadSanitizer" OFF)
 if(NOT LIVEGRID_CORE_ONLY)

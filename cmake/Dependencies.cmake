@@ -5,7 +5,6 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
-find_package(RocksDB CONFIG REQUIRED)
 pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
 # Under the prefix "re2", gRPC would take it for its own search and skip that.
 pkg_check_modules(regex REQUIRED IMPORTED_TARGET re2)

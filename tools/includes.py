@@ -18,7 +18,7 @@ PROGRAMS = {"cli", "examples"}  # They wire adapters to the rest.
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
 OUTSIDE_SYSTEM = re.compile(
-    r"(grpc|grpcpp|grpc\+\+|google/protobuf|rocksdb|boost)/|zmq\w*\.h|.*\.pb\.h$"
+    r"(grpc|grpcpp|grpc\+\+|google/protobuf|boost)/|zmq\w*\.h|.*\.pb\.h$"
 )
 # A user's plugin is built with the SDK and the standard library alone, and so are the bundled ones.
 SDK_FOLDERS = ("processor/sdk", "common/plugin")  # Where <livegrid/...> is found.

@@ -171,7 +171,7 @@ absl::Status DataDirectory::SaveMap(const Buffer& encoded_map) const {
 absl::StatusOr<std::unique_ptr<DiskJournal>> DataDirectory::OpenJournal(
     size_t partition_count) const {
   LG_ASSIGN_OR_RETURN(const Format format, ReadFormat(directory_.path()));
-  auto journal = OpenRocksJournal(directory_.path(), format.is_new, partition_count);
+  auto journal = OpenDiskJournal(directory_.path(), format.is_new, partition_count);
   if (!journal.ok()) {
     return WithContext(fmt::format("data directory \"{}\"", Excerpt(directory_.path().native())),
                        journal.status());
@@ -194,7 +194,7 @@ absl::Status DataDirectory::MarkUnsynced(bool unsynced) const {
   const fs::path path = directory_.path() / kUnsyncedFile;
   if (unsynced) return ReplaceFile(path, BootId());
   // The writes of a killed run may still be only in the kernel's memory.
-  LG_RETURN_IF_ERROR(SyncRocksJournal(directory_.path()));
+  LG_RETURN_IF_ERROR(SyncDiskJournal(directory_.path()));
   return RemoveFile(path);
 }
 

@@ -9,8 +9,8 @@
 #include "common/base/buffer.h"
 #include "common/base/ids.h"
 #include "common/base/status.h"
+#include "lvc-node/adapters/disk_journal.h"
 #include "lvc-node/adapters/file.h"
-#include "lvc-node/adapters/rocks_journal.h"
 
 namespace livegrid::node {
 

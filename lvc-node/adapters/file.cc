@@ -76,8 +76,31 @@ absl::StatusOr<std::string> File::Read(uint64_t offset, size_t size) const {
   return bytes;
 }
 
+absl::Status File::Write(uint64_t offset, std::string_view bytes) const {
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t count =
+        pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (count < 0 && errno != EINTR) return SystemError("write", path_);
+    if (count > 0) done += static_cast<size_t>(count);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status File::Resize(uint64_t size) const {
+  return ftruncate(descriptor_, static_cast<off_t>(size)) == 0 ? absl::OkStatus()
+                                                               : SystemError("resize", path_);
+}
+
 absl::Status File::Sync() const {
   return fsync(descriptor_) == 0 ? absl::OkStatus() : SystemError("sync", path_);
+}
+
+absl::Status File::SyncData() const {
+  return fdatasync(descriptor_) == 0 ? absl::OkStatus() : SystemError("sync", path_);
+}
+
+void File::Advise(int advice, uint64_t offset, uint64_t size) const {
+  posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size), advice);
 }
 
 absl::StatusOr<bool> File::TryLock() const {
@@ -107,10 +130,8 @@ absl::Status AtomicFile::Append(std::string_view bytes) {
 absl::Status AtomicFile::Write(std::string_view bytes) {
   while (!bytes.empty()) {
     const size_t room = kWriteBackBytes - (size_ % kWriteBackBytes);
-    const ssize_t count = write(file_.descriptor(), bytes.data(), std::min(bytes.size(), room));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return SystemError("write", file_.path());
-    const auto written = static_cast<size_t>(count);
+    const size_t written = std::min(bytes.size(), room);
+    LG_RETURN_IF_ERROR(file_.Write(size_, bytes.substr(0, written)));
     bytes.remove_prefix(written);
     size_ += written;
     if (written == room && !WriteBack(file_.descriptor(), size_)) {

@@ -26,7 +26,13 @@ class File {
   absl::StatusOr<uint64_t> Size() const;
   // kDataLoss if the file ends first.
   absl::StatusOr<std::string> Read(uint64_t offset, size_t size) const;
+  absl::Status Write(uint64_t offset, std::string_view bytes) const;
+  absl::Status Resize(uint64_t size) const;
   absl::Status Sync() const;
+  // Leaves out the file's times.
+  absl::Status SyncData() const;
+  // As posix_fadvise(2); a size of 0 reaches to the end.
+  void Advise(int advice, uint64_t offset = 0, uint64_t size = 0) const;
   // An exclusive lock until the file is closed. False if another holds it.
   absl::StatusOr<bool> TryLock() const;
 

@@ -1,264 +1,200 @@
 #include "lvc-node/adapters/segment_store.h"
 
-#include <endian.h>
-#include <rocksdb/convenience.h>
-#include <rocksdb/db.h>
-#include <rocksdb/table.h>
+#include <fcntl.h>
 
 #include <algorithm>
-#include <limits>
+#include <array>
+#include <charconv>
 #include <string>
 #include <utility>
-#include <vector>
 
-#include "common/base/bytes.h"
-#include "common/base/limits.h"
 #include "lvc-node/adapters/file.h"
 
 namespace livegrid::node {
 namespace {
 
 namespace fs = std::filesystem;
-using limits::kKiB;
-using limits::kMiB;
 
-constexpr size_t kKeptBatchBytes = 2 * kMiB;
+constexpr std::string_view kExtension = ".segment";
+constexpr size_t kOpeningParcels = 2;  // The header, and the previous segment's places.
+constexpr size_t kPlacesAtOnce = 256;
 
-// Big-endian, so that byte order is numeric order. The first field alone is a header's key.
-struct [[gnu::packed]] Key {
-  static constexpr size_t kHeaderBytes = sizeof(uint64_t);
+std::string NameOf(SegmentId id) { return fmt::format("{:010}{}", Raw(id), kExtension); }
 
-  explicit Key(SegmentId id, PartitionId partition = {}, Sequence sequence = {})
-      : segment(htobe64(Raw(id))),
-        partition(htobe16(Raw(partition))),
-        sequence(htobe64(Raw(sequence))) {}
-
-  static Key LastBefore(SegmentId id) {
-    return Key(SegmentId{Raw(id) - 1}, PartitionId{std::numeric_limits<uint16_t>::max()});
+// In order. Other files are no concern of the journal's.
+absl::StatusOr<std::vector<SegmentId>> ListSegments(const fs::path& directory) {
+  LG_ASSIGN_OR_RETURN(const std::vector<fs::path> paths, ListDirectory(directory));
+  std::vector<SegmentId> ids;
+  for (const fs::path& path : paths) {
+    const std::string name = path.filename();
+    uint64_t number = 0;
+    std::from_chars(name.data(), name.data() + name.size(), number);
+    if (name == NameOf(SegmentId{number})) ids.push_back(SegmentId{number});
   }
-  static SegmentId SegmentOf(const rocksdb::Slice& key) {
-    return SegmentId{be64toh(ByteReader(key.ToStringView()).Get<uint64_t>())};
-  }
-
-  rocksdb::Slice record() const { return {reinterpret_cast<const char*>(this), sizeof(Key)}; }
-  rocksdb::Slice header() const { return {reinterpret_cast<const char*>(this), kHeaderBytes}; }
-
-  uint64_t segment;
-  uint16_t partition;
-  uint64_t sequence;
-};
-
-absl::Status Check(std::string_view action, const rocksdb::Status& status) {
-  if (status.ok()) return absl::OkStatus();
-  const ErrorMaker make = status.IsCorruption() ? DataLoss : Internal;
-  return make("cannot {} the journal: {}", action, status.ToString());
+  std::ranges::sort(ids);
+  return ids;
 }
 
-absl::StatusOr<ChangeRecord> RecordAt(const rocksdb::Iterator& cursor) {
-  return ChangeRecord::Decode(Buffer(cursor.value().ToString()));
+absl::Status Missing(std::string_view name) {
+  return DataLoss(
+      "journal/{} is missing, and acknowledged writes may be lost with it; put it back, or restore "
+      "the whole directory from a copy",
+      name);
 }
 
-// RocksDB takes a missing log for an empty one. It starts the next log before it deletes the last,
-// so a database that has once been open always has one.
-absl::Status CheckNothingIsMissing(const fs::path& directory) {
-  const auto missing = [](std::string_view what) {
-    return DataLoss(
-        "{} is missing, and acknowledged writes may be lost with it; put it back, or restore the "
-        "whole directory from a copy",
-        what);
-  };
-  if (std::error_code error; !fs::exists(directory, error) && !error) return missing("journal/");
-  LG_ASSIGN_OR_RETURN(const std::vector<fs::path> files, ListDirectory(directory));
-  if (std::ranges::none_of(files,
-                           [](const fs::path& file) { return file.filename() == "CURRENT"; })) {
-    return missing("journal/CURRENT");
-  }
-  if (std::ranges::none_of(files,
-                           [](const fs::path& file) { return file.extension() == ".log"; })) {
-    return missing("the write-ahead log, journal/*.log,");
-  }
-  return absl::OkStatus();
-}
-
-rocksdb::Options JournalOptions(bool create, size_t segment_bytes) {
-  rocksdb::Options options;
-  options.create_if_missing = create;
-
-  // The default, point-in-time recovery, takes any damage for the end of the log and silently drops
-  // the acknowledged writes behind it. Recycled log files need that leniency, so there are none.
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
-  options.avoid_flush_during_recovery = false;
-  options.max_bgerror_resume_count = 0;
-
-  // A memtable ends with its segment, never by its own size.
-  options.write_buffer_size = 2 * segment_bytes;
-  options.max_write_buffer_number = 3;
-  options.allow_concurrent_memtable_write = false;
-  options.max_total_wal_size = segment_bytes + kMiB;  // Sets how much of a log is preallocated.
-  options.bytes_per_sync = kMiB;  // A flush must not queue a whole file ahead of the log's sync.
-
-  options.num_levels = 2;
-  options.level0_file_num_compaction_trigger = 1;
-  options.compaction_pri = rocksdb::kOldestSmallestSeqFirst;
-  options.target_file_size_base = 1024 * kMiB;
-  options.compression = rocksdb::kNoCompression;
-  options.ttl = 0;
-
-  rocksdb::BlockBasedTableOptions table;
-  table.checksum = rocksdb::kXXH3;
-  table.block_size = 32 * kKiB;
-  table.no_block_cache = true;  // A record is read rarely, and the page cache has the recent ones.
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  options.advise_random_on_open = false;
-  options.max_open_files = 128;
-  options.table_cache_numshardbits = 0;
-  options.max_file_opening_threads = 1;
-
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.max_log_file_size = kMiB;
-  options.keep_log_file_num = 2;
-  options.manifest_preallocation_size = 64 * kKiB;
-  options.max_manifest_file_size = 4 * kMiB;
-  return options;
+absl::Status Unreadable(PartitionId partition, Sequence sequence, SegmentId id) {
+  return DataLoss(
+      "journal/{} is damaged: record {} of partition {} is missing or fails its checksum",
+      NameOf(id), Raw(sequence), Raw(partition));
 }
 
 }  // namespace
 
-SegmentStore::SegmentStore(std::unique_ptr<rocksdb::DB> database)
-    : database_(std::move(database)), batch_(std::make_unique<rocksdb::WriteBatch>()) {}
+fs::path SegmentStore::PathOf(SegmentId id) const { return directory_ / NameOf(id); }
 
-SegmentStore::~SegmentStore() = default;
-
-absl::StatusOr<std::unique_ptr<SegmentStore>> SegmentStore::Open(const fs::path& directory,
-                                                                 bool create,
-                                                                 size_t segment_bytes) {
-  LG_RETURN_IF_ERROR(create ? CreateDirectory(directory) : CheckNothingIsMissing(directory));
-  rocksdb::DB* database = nullptr;
-  LG_RETURN_IF_ERROR(Check(
-      "open", rocksdb::DB::Open(JournalOptions(create, segment_bytes), directory, &database)));
-  return std::unique_ptr<SegmentStore>(new SegmentStore(std::unique_ptr<rocksdb::DB>(database)));
+absl::StatusOr<LogFile> SegmentStore::Open(SegmentId id, int flags) const {
+  absl::StatusOr<LogFile> log = LogFile::Open(PathOf(id), Raw(id), flags);
+  if (absl::IsNotFound(log.status())) return Missing(NameOf(id));
+  return log;
 }
 
-absl::Status SegmentStore::Recover(SegmentIndex& index) const {
-  const std::unique_ptr<rocksdb::Iterator> cursor(database_->NewIterator({}));
-  for (cursor->SeekToFirst(); cursor->Valid();) {
-    const SegmentId id = Key::SegmentOf(cursor->key());
-    const bool has_header = cursor->key().size() == Key::kHeaderBytes;
-    if (!index.empty() && (id != index.NextId() || !has_header)) {
-      return DataLoss("segment {} of the journal is missing", Raw(index.NextId()));
-    }
-    // Records before the first header are what a shared file kept of a trimmed segment.
-    if (has_header) {
-      LG_ASSIGN_OR_RETURN(const SegmentHeader header,
-                          SegmentHeader::Decode(cursor->value().ToStringView()));
-      if (header.heads.size() != index.heads().size()) {
-        return FailedPrecondition("the journal has {} partitions, not {}", header.heads.size(),
-                                  index.heads().size());
-      }
-      index.StartSegment(id, header);
-    }
-    cursor->Seek(Key(Next(id)).header());
+absl::Status SegmentStore::Recover(bool create, SegmentIndex& index) {
+  if (create) LG_RETURN_IF_ERROR(CreateDirectory(directory_));
+  absl::StatusOr<std::vector<SegmentId>> ids = ListSegments(directory_);
+  if (absl::IsNotFound(ids.status())) return Missing("");
+  LG_RETURN_IF_ERROR(ids.status());
+  if (ids->empty() && !create) return Missing(fmt::format("*{}", kExtension));
+
+  // No crash leaves an empty file. With one, an operator gives up the newest segment as lost.
+  std::optional<SegmentId> given_up;
+  if (std::error_code error; !ids->empty() && fs::is_empty(PathOf(ids->back()), error)) {
+    given_up = ids->back();
+    ids->pop_back();
   }
-  LG_RETURN_IF_ERROR(Check("read", cursor->status()));
-  return index.empty() ? absl::OkStatus() : RecoverOpenSegment(index);
+  for (const SegmentId id : *ids) LG_RETURN_IF_ERROR(RecoverHeader(id, index));
+  if (!index.empty()) LG_RETURN_IF_ERROR(RecoverOpenSegment(given_up == index.NextId(), index));
+  if (given_up) LG_RETURN_IF_ERROR(RemoveFile(PathOf(*given_up)));
+  return RemoveTemporaries(directory_);
 }
 
-absl::Status SegmentStore::RecoverOpenSegment(SegmentIndex& index) const {
-  const std::unique_ptr<rocksdb::Iterator> cursor(database_->NewIterator({}));
-  for (cursor->Seek(Key(index.open().id).record()); cursor->Valid(); cursor->Next()) {
-    LG_ASSIGN_OR_RETURN(const ChangeRecord record, RecordAt(*cursor));
-    if (const absl::Status added = index.Add({&record, 1}); !added.ok()) {
+absl::Status SegmentStore::RecoverHeader(SegmentId id, SegmentIndex& index) const {
+  if (!index.empty() && id != index.NextId()) return Missing(NameOf(index.NextId()));
+  LG_ASSIGN_OR_RETURN(const LogFile log, Open(id, O_RDONLY));
+  LG_ASSIGN_OR_RETURN(const LogFile::Parcel first, log.Find(0));
+  LG_ASSIGN_OR_RETURN(const std::string bytes, log.Read(first));
+  LG_ASSIGN_OR_RETURN(const SegmentHeader header, SegmentHeader::Decode(bytes));
+  if (header.heads.size() != index.heads().size()) {
+    return FailedPrecondition("the journal has {} partitions, not {}", header.heads.size(),
+                              index.heads().size());
+  }
+  index.StartSegment(id, header);
+  return absl::OkStatus();
+}
+
+absl::Status SegmentStore::RecoverOpenSegment(bool next_is_given_up, SegmentIndex& index) {
+  open_id_ = index.open().id;
+  LG_ASSIGN_OR_RETURN(LogFile log, Open(open_id_, O_RDWR));
+  LG_ASSIGN_OR_RETURN(LogFile::Contents contents, log.Scan());
+  std::vector<LogFile::Parcel>& parcels = contents.parcels;
+  if (parcels.size() < kOpeningParcels) {
+    return DataLoss("journal/{} is damaged: it is cut short", NameOf(open_id_));
+  }
+  if (parcels.back().size == 0) {
+    if (!next_is_given_up) return Missing(NameOf(Next(open_id_)));
+    parcels.pop_back();
+  }
+  std::vector<ChangeRecord> records;
+  for (const LogFile::Parcel& parcel : std::span(parcels).subspan(kOpeningParcels)) {
+    records.clear();
+    LG_RETURN_IF_ERROR(ChangeRecord::Split(contents.BytesOf(parcel), records));
+    if (const absl::Status added = index.Add(records); !added.ok()) {
       return DataLoss("{}", Message(added));
     }
+    places_.Add(records, parcel.offset);
   }
-  return Check("read", cursor->status());
+  open_ = std::make_unique<LogFile>(std::move(log));
+  return open_->ResumeAfter(parcels.back());
+}
+
+absl::StatusOr<std::vector<RecordPlace>> SegmentStore::FindPlaces(SegmentId id,
+                                                                  PartitionId partition,
+                                                                  Sequence first,
+                                                                  size_t count) const {
+  if (const std::lock_guard lock(mutex_); id == open_id_) {
+    return places_.Find(partition, first, count);
+  }
+  LG_ASSIGN_OR_RETURN(const LogFile next, Open(Next(id), O_RDONLY));
+  LG_ASSIGN_OR_RETURN(const LogFile::Parcel header, next.Find(0));
+  LG_ASSIGN_OR_RETURN(const LogFile::Parcel places, next.Find(header.end()));
+  return RecordPlaces::Find(next, places, partition, first, count);
 }
 
 absl::Status SegmentStore::Read(PartitionId partition, const SegmentIndex::Run& run,
                                 absl::FunctionRef<bool(ChangeRecord)> visit) const {
-  const Key end(run.segment, partition, Next(run.last));
-  const rocksdb::Slice bound = end.record();
-  rocksdb::ReadOptions options;
-  options.iterate_upper_bound = &bound;
-  const std::unique_ptr<rocksdb::Iterator> cursor(database_->NewIterator(options));
-
-  for (Sequence sequence = Next(run.after);; sequence = Next(sequence), cursor->Next()) {
-    const Key key(run.segment, partition, sequence);
-    if (sequence == Next(run.after)) cursor->Seek(key.record());
-    LG_RETURN_IF_ERROR(Check("read", cursor->status()));
-    if (!cursor->Valid() || cursor->key() != key.record()) {
-      return DataLoss("record {} of partition {} is missing from the journal", Raw(sequence),
-                      Raw(partition));
+  LG_ASSIGN_OR_RETURN(const LogFile log, Open(run.segment, O_RDONLY));
+  LG_ASSIGN_OR_RETURN(const uint64_t size, log.file().Size());
+  for (Sequence sequence = Next(run.after); sequence <= run.last;) {
+    const size_t count = std::min(kPlacesAtOnce, Raw(run.last) - Raw(sequence) + 1);
+    LG_ASSIGN_OR_RETURN(const std::vector<RecordPlace> places,
+                        FindPlaces(run.segment, partition, sequence, count));
+    if (places.empty()) return Unreadable(partition, sequence, run.segment);
+    // The kernel would not read ahead for records that lie apart.
+    log.file().Advise(POSIX_FADV_WILLNEED, places.front().offset,
+                      places.back().offset + places.back().size - places.front().offset);
+    for (const RecordPlace& place : places) {
+      if (place.offset > size || place.size > size - place.offset) {
+        return Unreadable(partition, sequence, run.segment);
+      }
+      LG_ASSIGN_OR_RETURN(std::string bytes, log.file().Read(place.offset, place.size));
+      const bool is_whole = RecordPlace::ChecksumOf(bytes) == place.checksum;
+      absl::StatusOr<ChangeRecord> record = ChangeRecord::Decode(Buffer(std::move(bytes)));
+      if (!is_whole || !record.ok() || record->partition() != partition ||
+          record->sequence() != sequence) {
+        return Unreadable(partition, sequence, run.segment);
+      }
+      if (!visit(*std::move(record))) return absl::OkStatus();
+      sequence = Next(sequence);
     }
-    LG_ASSIGN_OR_RETURN(ChangeRecord record, RecordAt(*cursor));
-    if (!visit(std::move(record)) || sequence == run.last) return absl::OkStatus();
   }
-}
-
-absl::Status SegmentStore::Flush(bool wait_for_file) {
-  // A flush starts a new log file, which a power loss could keep while it cuts the old one short.
-  LG_RETURN_IF_ERROR(Sync());
-  rocksdb::FlushOptions flush;
-  flush.wait = wait_for_file;
-  flush.allow_write_stall = true;  // Otherwise this would wait for every earlier flush.
-  return Check("flush", database_->Flush(flush));
-}
-
-absl::Status SegmentStore::StartSegment(SegmentId id, const SegmentHeader& header,
-                                        bool wait_for_file) {
-  LG_RETURN_IF_ERROR(Flush(wait_for_file));
-  synced_ = false;
-  return Check("write", database_->Put({}, Key(id).header(), header.Encode().view()));
-}
-
-absl::Status SegmentStore::Append(SegmentId segment, std::span<const ChangeRecord> records) {
-  for (const ChangeRecord& record : records) {
-    const Key key(segment, record.partition(), record.sequence());
-    LG_RETURN_IF_ERROR(Check("write", batch_->Put(key.record(), record.bytes().view())));
-  }
-  synced_ = false;
-  const rocksdb::Status written = database_->Write({}, batch_.get());
-  if (batch_->GetDataSize() > kKeptBatchBytes) batch_ = std::make_unique<rocksdb::WriteBatch>();
-  batch_->Clear();
-  return Check("write", written);
-}
-
-absl::Status SegmentStore::Sync() {
-  if (!synced_) LG_RETURN_IF_ERROR(Check("sync", database_->SyncWAL()));
-  synced_ = true;
   return absl::OkStatus();
 }
 
-bool SegmentStore::IsSettledBefore(SegmentId id) const {
-  std::vector<rocksdb::LiveFileMetaData> files;
-  database_->GetLiveFilesMetaData(&files);
-  bool flushed = false;
-  for (const rocksdb::LiveFileMetaData& file : files) {
-    if (Key::SegmentOf(file.smallestkey) < id && (file.level == 0 || file.being_compacted)) {
-      return false;
-    }
-    flushed = flushed || Key::SegmentOf(file.largestkey) >= id;
-  }
-  return flushed;
-}
-
-absl::Status SegmentStore::SettleBefore(SegmentId id) {
+absl::Status SegmentStore::StartSegment(SegmentId id, const SegmentHeader& header) {
+  // Otherwise a power loss could keep the new file and cut the old one short.
   LG_RETURN_IF_ERROR(Sync());
-  const Key last = Key::LastBefore(id);
-  const rocksdb::Slice end = last.record();
-  rocksdb::CompactRangeOptions options;
-  options.exclusive_manual_compaction = true;
-  options.allow_write_stall = true;
-  return Check("trim", database_->CompactRange(options, nullptr, &end));
+  const Buffer encoded = header.Encode();
+  const Buffer places = places_.Encode();
+  LG_ASSIGN_OR_RETURN(
+      LogFile log, LogFile::Create(PathOf(id), Raw(id), std::array{encoded.view(), places.view()}));
+  const auto previous = std::exchange(open_, std::make_unique<LogFile>(std::move(log)));
+  {
+    const std::lock_guard lock(mutex_);
+    open_id_ = id;
+    places_.Clear();
+  }
+  return previous ? previous->End() : absl::OkStatus();
 }
 
-absl::Status SegmentStore::DropBefore(SegmentId id) const {
-  const Key last = Key::LastBefore(id);
-  const rocksdb::Slice end = last.record();
-  return Check("trim", rocksdb::DeleteFilesInRange(
-                           database_.get(), database_->DefaultColumnFamily(), nullptr, &end));
+absl::Status SegmentStore::Append(std::span<const ChangeRecord> records) {
+  parts_.clear();
+  for (const ChangeRecord& record : records) parts_.push_back(record.bytes().view());
+  LG_ASSIGN_OR_RETURN(const LogFile::Parcel parcel, open_->Append(parts_));
+  const std::lock_guard lock(mutex_);
+  places_.Add(records, parcel.offset);
+  return absl::OkStatus();
+}
+
+// Each removal is durable before the next, so no crash leaves a hole among the segments.
+absl::Status SegmentStore::Drop(SegmentId id) const { return RemoveFile(PathOf(id)); }
+
+absl::Status SegmentStore::SyncFiles(const fs::path& directory) {
+  const absl::StatusOr<std::vector<SegmentId>> ids = ListSegments(directory);
+  if (absl::IsNotFound(ids.status())) return absl::OkStatus();
+  LG_RETURN_IF_ERROR(ids.status());
+  if (ids->empty()) return absl::OkStatus();
+  // The others were synced before the next began.
+  LG_ASSIGN_OR_RETURN(const File newest, File::Open(directory / NameOf(ids->back()), O_RDONLY));
+  return newest.Sync();
 }
 
 }  // namespace livegrid::node

@@ -4,60 +4,64 @@
 
 #include <filesystem>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "common/base/status.h"
 #include "common/data/change_record.h"
+#include "lvc-node/adapters/log_file.h"
+#include "lvc-node/adapters/record_places.h"
 #include "lvc-node/adapters/segment_index.h"
-
-namespace rocksdb {
-class DB;
-class WriteBatch;
-}  // namespace rocksdb
 
 namespace livegrid::node {
 
-// The journal's segments in RocksDB. Keys begin with the segment, each segment is flushed as one
-// table file, and no key is ever overwritten or deleted. So files never overlap, compaction only
-// relabels them, and trimming unlinks them.
+// The journal's segments, a file each. A record is written once, and trimming unlinks files.
+//
+// A file holds its segment's header, the places of the previous segment's records, and a parcel for
+// each append. Once the next file exists it gets an end mark, by which that one's loss is noticed.
 //
 // The caller serialises the calls that write; the const ones may run beside them.
 class SegmentStore {
  public:
-  // Whatever it recovers is durable when it returns. A write-ahead log whose last write is cut
-  // short loses that write; one that fails a checksum is kDataLoss. So, without `create`, is a
-  // missing database or log, and then no file is touched.
-  static absl::StatusOr<std::unique_ptr<SegmentStore>> Open(const std::filesystem::path& directory,
-                                                            bool create, size_t segment_bytes);
-  ~SegmentStore();
+  SegmentStore(std::filesystem::path directory, size_t partitions)
+      : directory_(std::move(directory)), places_(partitions) {}
 
-  // Fills an empty index from the segments' headers and the open segment's records.
-  absl::Status Recover(SegmentIndex& index) const;
+  // Fills an empty index from the segments' headers and the open segment's records, which are then
+  // durable. An interrupted append is dropped; a damaged one is kDataLoss. So is a missing file,
+  // unless with `create` there are none. After kDataLoss no file has been changed.
+  absl::Status Recover(bool create, SegmentIndex& index);
   // Visits the run's records until `visit` returns false.
   absl::Status Read(PartitionId partition, const SegmentIndex::Run& run,
                     absl::FunctionRef<bool(ChangeRecord)> visit) const;
 
-  // Flushes the open segment, and starts `id`.
-  absl::Status StartSegment(SegmentId id, const SegmentHeader& header, bool wait_for_file);
-  absl::Status Append(SegmentId segment, std::span<const ChangeRecord> records);
-  absl::Status Sync();
-  // Syncs the open segment and sends it to a table file. Nothing more may be appended to it.
-  absl::Status Flush(bool wait_for_file);
+  // Durably ends the open segment, if there is one, and starts `id`.
+  absl::Status StartSegment(SegmentId id, const SegmentHeader& header);
+  absl::Status Append(std::span<const ChangeRecord> records);
+  absl::Status Sync() { return open_ ? open_->Sync() : absl::OkStatus(); }
+  // The oldest segment, which is not the open one.
+  absl::Status Drop(SegmentId id) const;
 
-  // Whether the segments before `id` lie in files that DropBefore can unlink, and the header of
-  // `id` is durable. Settle makes it so; background work usually has.
-  bool IsSettledBefore(SegmentId id) const;
-  absl::Status SettleBefore(SegmentId id);
-  // A file that also holds a later segment stays until that goes too.
-  absl::Status DropBefore(SegmentId id) const;
+  // Makes durable what a killed process appended to the segments in `directory` and did not sync.
+  static absl::Status SyncFiles(const std::filesystem::path& directory);
 
  private:
-  explicit SegmentStore(std::unique_ptr<rocksdb::DB> database);
-  absl::Status RecoverOpenSegment(SegmentIndex& index) const;
+  std::filesystem::path PathOf(SegmentId id) const;
+  absl::StatusOr<LogFile> Open(SegmentId id, int flags) const;
+  absl::Status RecoverHeader(SegmentId id, SegmentIndex& index) const;
+  absl::Status RecoverOpenSegment(bool next_is_given_up, SegmentIndex& index);
+  absl::StatusOr<std::vector<RecordPlace>> FindPlaces(SegmentId id, PartitionId partition,
+                                                      Sequence first, size_t count) const;
 
-  std::unique_ptr<rocksdb::DB> database_;
-  std::unique_ptr<rocksdb::WriteBatch> batch_;  // Kept for its memory.
-  bool synced_ = true;
+  std::filesystem::path directory_;
+  std::unique_ptr<LogFile> open_;
+  std::vector<std::string_view> parts_;  // Kept for its memory.
+
+  mutable std::mutex mutex_;  // For changing these two, and for reading them in a const call.
+  SegmentId open_id_{};
+  RecordPlaces places_;
 };
 
 }  // namespace livegrid::node

@@ -42,7 +42,7 @@ class JournalContract : public JournalFixture, public testing::WithParamInterfac
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, JournalContract, testing::Values("Memory", "Rocks"),
+INSTANTIATE_TEST_SUITE_P(, JournalContract, testing::Values("Memory", "Disk"),
                          [](const auto& info) { return info.param; });
 
 TEST_P(JournalContract, StartsEmpty) {

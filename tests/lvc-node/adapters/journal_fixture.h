@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "lvc-node/adapters/rocks_journal.h"
+#include "lvc-node/adapters/disk_journal.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/temporary_directory.h"
 
@@ -44,7 +44,7 @@ class JournalFixture : public testing::Test {
   absl::Status OpenOnDisk(size_t segment_bytes) {
     journal.reset();
     LG_ASSIGN_OR_RETURN(journal,
-                        node::OpenRocksJournal(directory.path(), std::exchange(is_new, false),
+                        node::OpenDiskJournal(directory.path(), std::exchange(is_new, false),
                                                kPartitionCount, {.bytes = segment_bytes}));
     return absl::OkStatus();
   }

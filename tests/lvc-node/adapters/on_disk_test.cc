@@ -23,6 +23,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 constexpr size_t kSegmentBytes = 1'000'000;
+constexpr size_t kSectorBytes = 512;
+constexpr size_t kLabelBytes = 32;
 
 void WriteFile(const fs::path& path, std::string_view bytes) { std::ofstream(path) << bytes; }
 
@@ -30,6 +32,10 @@ void FlipBit(const fs::path& path, size_t offset) {
   std::string bytes = Unwrap(node::ReadFile(path));
   bytes.at(offset) ^= 0x10;
   WriteFile(path, bytes);
+}
+
+void Blank(const fs::path& path, size_t offset, size_t size) {
+  WriteFile(path, Unwrap(node::ReadFile(path)).replace(offset, size, size, '\0'));
 }
 
 std::map<std::string, std::string> Contents(const fs::path& directory) {
@@ -45,84 +51,132 @@ class DiskJournalTest : public JournalFixture {
   void SetUp() override { ASSERT_TRUE(IsOk(Reopen())); }
   absl::Status Reopen() { return OpenOnDisk(kSegmentBytes); }
 
-  // Without Close nothing is flushed, so the files are as kill -9 would leave them. Oldest first.
-  std::vector<fs::path> CloseAndList(std::string_view extension) {
+  // Without Close the files are as kill -9 would leave them. Oldest first.
+  std::vector<fs::path> CloseAndList() {
     journal.reset();
     std::vector<fs::path> files = Unwrap(node::ListDirectory(directory.path() / "journal"));
-    std::erase_if(files, [&](const fs::path& path) { return path.extension() != extension; });
     std::ranges::sort(files);
     return files;
   }
 
+  // Where the next append will begin, since it overwrites only zeros.
+  size_t EndOfAppends() const {
+    const fs::path newest =
+        std::ranges::max(Unwrap(node::ListDirectory(directory.path() / "journal")));
+    return (Unwrap(node::ReadFile(newest)).find_last_not_of('\0') / 32 * 32) + 32;
+  }
+
   fs::path CheckpointOfA() const { return directory.path() / "checkpoints/0000.checkpoint"; }
 
-  // Closes the journal and opens copies of its directory in which the last write, a segment's
-  // header, is cut shorter and shorter. `check` is told whether the header is whole.
+  // Closes the journal, whose last write started a segment, and opens copies of its directory as a
+  // crash at each step of that would have left it. `check` is told whether the segment is there.
   void ForEachCutOfTheLastHeader(absl::FunctionRef<void(bool whole)> check) {
-    const fs::path log = CloseAndList(".log").back();
+    const std::vector<fs::path> files = CloseAndList();
+    const fs::path& previous = files.at(files.size() - 2);
     const TemporaryDirectory original;
     fs::copy(directory.path(), original.path(), fs::copy_options::recursive);
-    const uintmax_t size = fs::file_size(log);
-    for (const uintmax_t kept : {size, size - 1, size / 2, uintmax_t{3}, uintmax_t{0}}) {
-      SCOPED_TRACE(kept);
+    for (const int steps_undone : {0, 1, 2}) {
+      SCOPED_TRACE(steps_undone);
       journal.reset();
       fs::remove_all(directory.path());
       fs::copy(original.path(), directory.path(), fs::copy_options::recursive);
-      fs::resize_file(log, kept);
+      if (steps_undone >= 1) fs::resize_file(previous, fs::file_size(previous) - kLabelBytes);
+      if (steps_undone == 2) fs::rename(files.back(), fs::path(files.back()) += ".tmp");
       for (int start = 0; start < 2; ++start) {
         ASSERT_TRUE(IsOk(Reopen()));
-        check(kept == size);
+        check(steps_undone < 2);
       }
     }
   }
 };
 
-TEST_F(DiskJournalTest, ATornAppendIsDroppedWhole) {
-  for (const size_t cut : {1, 30'000, 79'990}) {
+TEST_F(DiskJournalTest, AnAppendThatIsCutShortIsDroppedWhole) {
+  for (const size_t cut : {1, 30'000, 79'990, 80'020}) {
     const uint64_t head = Head(kA) + 1;
     Append(kA, 1);
     ASSERT_TRUE(IsOk(journal->Append(
         std::array{Record(kA, head + 1, {.size = 40'000}), Record(kB, 1, {.size = 40'000})})));
-    const fs::path log = CloseAndList(".log").back();
-    fs::resize_file(log, fs::file_size(log) - cut);
+    const size_t end = EndOfAppends();
+    fs::resize_file(CloseAndList().back(), end - cut);
     ASSERT_TRUE(IsOk(Reopen())) << cut;
     EXPECT_EQ(Sequences(kA).size(), head);
     EXPECT_EQ(Head(kB), 0);
   }
 }
 
-TEST_F(DiskJournalTest, ZerosAfterTheLogAreIgnored) {
-  Append(kA, 3);
-  const fs::path log = CloseAndList(".log").back();
-  fs::resize_file(log, fs::file_size(log) + 50'000);
-  ASSERT_TRUE(IsOk(Reopen()));
-  EXPECT_THAT(Sequences(kA), ElementsAre(1, 2, 3));
+TEST_F(DiskJournalTest, APowerLossKeepsTheAppendsBeforeTheFirstSectorThatItLost) {
+  constexpr size_t kParcelBytes = kLabelBytes + 1024;
+  for (size_t lost = 0; lost < 3 * kParcelBytes; lost += 400) {
+    Append(kA, 1);
+    ASSERT_TRUE(IsOk(journal->Sync()));
+    const uint64_t synced = Head(kA);
+    const size_t begin = EndOfAppends();
+    Append(kA, 3, {.size = 1024});
+    const size_t first = std::max(begin, (begin + lost) / kSectorBytes * kSectorBytes);
+    Blank(CloseAndList().back(), first, kSectorBytes - (first % kSectorBytes));
+    ASSERT_TRUE(IsOk(Reopen())) << lost;
+    EXPECT_EQ(Sequences(kA).size(), synced + ((first - begin) / kParcelBytes)) << lost;
+  }
 }
 
-TEST_F(DiskJournalTest, DamageWithinTheLogIsAnErrorAndNotAShorterLog) {
-  Append(kA, 5);
-  const fs::path log = CloseAndList(".log").back();
-  FlipBit(log, 2500);
-  EXPECT_TRUE(absl::IsDataLoss(Reopen()));
-  FlipBit(log, 2500);
-  ASSERT_TRUE(IsOk(Reopen()));
-  EXPECT_EQ(Head(kA), 5);
+TEST_F(DiskJournalTest, ABlankSectorInWhatWasSyncedIsDamage) {
+  const size_t begin = EndOfAppends();
+  Append(kA, 1, {.size = 4096});
+  ASSERT_TRUE(IsOk(journal->Sync()));
+  Append(kA, 1);
+  const fs::path file = CloseAndList().back();
+  const std::string whole = Unwrap(node::ReadFile(file));
+  for (const size_t first : {begin, 2 * kSectorBytes}) {
+    Blank(file, first, kSectorBytes - (first % kSectorBytes));
+    EXPECT_THAT(ErrorOf(Reopen()), HasSubstr("fails its checksum")) << first;
+    WriteFile(file, whole);
+  }
 }
 
-TEST_F(DiskJournalTest, RecoveredRecordsNoLongerDependOnTheLog) {
-  Append(kA, 3);
+TEST_F(DiskJournalTest, AFlippedBitEvenInTheLastAppendIsAnErrorAndNotAShorterLog) {
+  Append(kA, 2, {.size = 600});
+  const size_t end = EndOfAppends();
+  const fs::path file = CloseAndList().back();
+  fs::resize_file(file, end);
+  for (size_t offset = 0; offset < end; offset += 7) {
+    FlipBit(file, offset);
+    EXPECT_TRUE(absl::IsDataLoss(Reopen())) << offset;
+    FlipBit(file, offset);
+  }
   ASSERT_TRUE(IsOk(Reopen()));
-  for (const fs::path& log : CloseAndList(".log")) fs::resize_file(log, 0);
-  ASSERT_TRUE(IsOk(Reopen()));
-  EXPECT_THAT(Sequences(kA), ElementsAre(1, 2, 3));
+  EXPECT_EQ(Head(kA), 2);
 }
 
-TEST_F(DiskJournalTest, DamageToATableFileFailsTheRead) {
-  Append(kA, 10, {.size = 50'000});
+TEST_F(DiskJournalTest, DamageToAnOlderSegmentOrToItsPlacesFailsTheRead) {
+  Append(kA, 10);
   ASSERT_TRUE(IsOk(Reopen()));
-  FlipBit(CloseAndList(".sst").front(), 260'000);
+  const size_t end_of_places = EndOfAppends();
+  const std::vector<fs::path> files = CloseAndList();
   ASSERT_TRUE(IsOk(Reopen()));
-  EXPECT_TRUE(absl::IsDataLoss(Read(kA).status()));
+  const auto expect_found = [&](const fs::path& file, size_t offset) {
+    FlipBit(file, offset);
+    EXPECT_TRUE(absl::IsDataLoss(Read(kA).status())) << file << " at " << offset;
+    FlipBit(file, offset);
+  };
+  expect_found(files[0], 5000);
+  for (size_t back = 32; back < 64; ++back) expect_found(files[1], end_of_places - back);
+  EXPECT_EQ(Sequences(kA).size(), 10);
+}
+
+TEST_F(DiskJournalTest, AMissingSegmentIsNamedEvenIfItIsTheNewest) {
+  for (int i = 0; i < 3; ++i) {
+    ASSERT_TRUE(IsOk(Reopen()));
+    Append(kA, 1);
+  }
+  const std::vector<fs::path> files = CloseAndList();
+  for (const fs::path& lost : {files[1], files[2]}) {
+    fs::rename(lost, directory.path() / "aside");
+    EXPECT_THAT(ErrorOf(Reopen()), HasSubstr(lost.filename().native() + " is missing"));
+    fs::rename(directory.path() / "aside", lost);
+  }
+  WriteFile(files[2], "");
+  ASSERT_TRUE(IsOk(Reopen()));
+  EXPECT_THAT(Sequences(kA), ElementsAre(1, 2));
 }
 
 TEST_F(DiskJournalTest, AnyFlippedOrMissingByteOfACheckpointIsFound) {
@@ -254,22 +308,22 @@ TEST_F(DiskJournalTest, AFullDiskLosesNothingThatWasSynced) {
 }
 
 TEST_F(DiskJournalTest, TrimGivesTheSpaceBack) {
-  const auto table_bytes = [&] {
+  const auto file_bytes = [&] {
     uintmax_t bytes = 0;
-    for (const fs::path& file : CloseAndList(".sst")) bytes += fs::file_size(file);
+    for (const fs::path& file : CloseAndList()) bytes += fs::file_size(file);
     EXPECT_TRUE(IsOk(Reopen()));
     return bytes;
   };
   Append(kA, 210, {.size = 50'000});
   ASSERT_TRUE(IsOk(Checkpoint(kA, 210)));
-  EXPECT_GT(table_bytes(), 8'000'000);
+  EXPECT_GT(file_bytes(), 8'000'000);
   Trim({.bytes = 2'000'000});
-  EXPECT_LT(table_bytes(), 5'000'000);
+  EXPECT_LT(file_bytes(), 5'000'000);
   Trim(kKeepNothing);
-  EXPECT_LT(table_bytes(), 10'000);
+  EXPECT_LT(file_bytes(), 10'000);
 }
 
-TEST_F(DiskJournalTest, ARecordIsWrittenOnceToTheLogAndOnceToATable) {
+TEST_F(DiskJournalTest, ALargeAppendIsWrittenOnce) {
   const auto bytes_written = [] {
     std::ifstream io("/proc/self/io");
     std::string label;
@@ -284,7 +338,7 @@ TEST_F(DiskJournalTest, ARecordIsWrittenOnceToTheLogAndOnceToATable) {
   }
   for (const PartitionId partition : {kA, kB, kC}) ASSERT_TRUE(IsOk(Checkpoint(partition, 100)));
   Trim(kKeepNothing);
-  EXPECT_LT(*bytes_written() - *before, 2.05 * 300 * 50'000);
+  EXPECT_LT(*bytes_written() - *before, 1.01 * 300 * 50'000);
 }
 
 TEST(DataDirectoryTest, IsCreatedAndKeepsTheMapAndTheJournal) {
@@ -396,7 +450,7 @@ TEST(DataDirectoryTest, OpensAfterAFirstStartThatWasCutShort) {
   WriteFile(root.path() / "FORMAT.tmp", "livegrid da");
   const DataDirectory data = Unwrap(DataDirectory::Open(root.path()));
   fs::create_directory(root.path() / "journal");
-  WriteFile(root.path() / "journal/MANIFEST-000001", "half");
+  WriteFile(root.path() / "journal/0000000001.segment.tmp", "half");
   EXPECT_TRUE(IsOk(data.OpenJournal(1)));
 }
 

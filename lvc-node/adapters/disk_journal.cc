@@ -1,6 +1,4 @@
-#include "lvc-node/adapters/rocks_journal.h"
-
-#include <fcntl.h>
+#include "lvc-node/adapters/disk_journal.h"
 
 #include <algorithm>
 #include <mutex>
@@ -23,21 +21,22 @@ namespace fs = std::filesystem;
 using Ticket = UnfinishedCheckpoints::Ticket;
 
 constexpr std::string_view kRecordsDirectory = "journal";
-constexpr size_t kMemtableBytesPerRecord = 64;  // The key and the skip list's node.
+constexpr std::string_view kCheckpointsDirectory = "checkpoints";
 
-class RocksJournal final : public DiskJournal {
+class SegmentedJournal final : public DiskJournal {
  public:
-  RocksJournal(std::unique_ptr<SegmentStore> store, fs::path checkpoint_directory,
-               size_t partition_count, const SegmentLimits& limits)
-      : store_(std::move(store)),
-        checkpoint_directory_(std::move(checkpoint_directory)),
+  SegmentedJournal(const fs::path& directory, size_t partition_count, const SegmentLimits& limits)
+      : store_(directory / kRecordsDirectory, partition_count),
+        checkpoint_directory_(directory / kCheckpointsDirectory),
         limits_(limits),
         floors_(partition_count),
         index_(partition_count) {}
-  ~RocksJournal() override { Sync().IgnoreError(); }
+  ~SegmentedJournal() override { Sync().IgnoreError(); }
 
-  absl::Status Recover() {
-    LG_RETURN_IF_ERROR(store_->Recover(index_));
+  absl::Status Recover(bool create) {
+    LG_RETURN_IF_ERROR(store_.Recover(create, index_));
+    LG_RETURN_IF_ERROR(CreateDirectory(checkpoint_directory_));
+    LG_RETURN_IF_ERROR(RemoveTemporaries(checkpoint_directory_));
     SegmentHeader header = index_.NextHeader();
     std::vector<PartitionId> outdated;
     bool ends_a_fill = false;
@@ -61,9 +60,7 @@ class RocksJournal final : public DiskJournal {
     for (const PartitionId partition : outdated) {
       LG_RETURN_IF_ERROR(RemoveCheckpoint(checkpoint_directory_, partition));
     }
-    if (ends_a_fill) return Write([&] { return RollDurably(header); });
-    // Recovery flushed the open segment, and a second file for it would overlap the first.
-    if (!index_.empty() && index_.open().bytes == 0) return absl::OkStatus();
+    if (!ends_a_fill && !index_.empty() && index_.open().bytes == 0) return absl::OkStatus();
     return Write([&] { return Roll(header); });
   }
 
@@ -72,11 +69,12 @@ class RocksJournal final : public DiskJournal {
   }
 
   absl::Status Sync() override {
-    return Write([&] { return store_->Sync(); });
+    return Write([&] { return store_.Sync(); });
   }
 
   absl::Status Close() override {
-    return Write([&] { return store_->Flush(/*wait_for_file=*/true); });
+    return Write(
+        [&] { return index_.open().bytes == 0 ? store_.Sync() : Roll(index_.NextHeader()); });
   }
 
   absl::Status Truncate(PartitionId partition, Sequence last) override {
@@ -87,7 +85,7 @@ class RocksJournal final : public DiskJournal {
       SegmentHeader header = index_.NextHeader();
       header.heads[Raw(partition)] = last;
       unfinished_.CancelFrom(partition, Next(last));
-      return RollDurably(header);
+      return Roll(header);
     });
   }
 
@@ -99,7 +97,7 @@ class RocksJournal final : public DiskJournal {
       SegmentHeader header = index_.NextHeader();
       header.Reset(partition, after);
       const bool stays_empty = after == Sequence{} && Head(partition) == Sequence{};
-      LG_RETURN_IF_ERROR(stays_empty ? store_->Sync() : RollDurably(header));
+      LG_RETURN_IF_ERROR(stays_empty ? store_.Sync() : Roll(header));
       floors_[Raw(partition)] = after;
       return RemoveCheckpoint(checkpoint_directory_, partition);
     });
@@ -123,7 +121,7 @@ class RocksJournal final : public DiskJournal {
     std::vector<ChangeRecord> records;
     size_t bytes = 0;
     for (const SegmentIndex::Run& run : runs) {
-      LG_RETURN_IF_ERROR(store_->Read(partition, run, [&](ChangeRecord record) {
+      LG_RETURN_IF_ERROR(store_.Read(partition, run, [&](ChangeRecord record) {
         bytes += record.bytes().size();
         records.push_back(std::move(record));
         return bytes <= max_bytes;
@@ -158,37 +156,32 @@ class RocksJournal final : public DiskJournal {
 
   absl::StatusOr<std::vector<PartitionId>> Trim(const Retention& retention, Time now) override {
     SegmentIndex::TrimPlan plan;
-    bool drops = false;
+    SegmentId oldest{};
     LG_RETURN_IF_ERROR(Write([&] {
       plan = index_.PlanTrim(retention, now, floors_);
-      drops = plan.first_kept > index_.first().id;
-      if (plan.first_kept <= index_.open().id) return absl::OkStatus();
-      return Roll(index_.NextHeader(), /*wait_for_file=*/true);
+      oldest = index_.first().id;
+      return plan.first_kept <= index_.open().id ? absl::OkStatus() : Roll(index_.NextHeader());
     }));
-    if (!drops) return std::move(plan.blocking);
-
-    if (!store_->IsSettledBefore(plan.first_kept)) {
-      LG_RETURN_IF_ERROR(Write([&] { return store_->SettleBefore(plan.first_kept); }));
-    }
-    {
+    for (; oldest < plan.first_kept; oldest = Next(oldest)) {
+      LG_RETURN_IF_ERROR(store_.Drop(oldest));
       const std::scoped_lock lock(write_mutex_, state_mutex_);
-      index_.DropBefore(plan.first_kept);
+      index_.DropBefore(Next(oldest));
     }
-    LG_RETURN_IF_ERROR(store_->DropBefore(plan.first_kept));
     return std::move(plan.blocking);
   }
 
  private:
   class Writer final : public CheckpointWriter {
    public:
-    Writer(RocksJournal& journal, CheckpointFileWriter file, std::shared_ptr<const Ticket> ticket)
+    Writer(SegmentedJournal& journal, CheckpointFileWriter file,
+           std::shared_ptr<const Ticket> ticket)
         : journal_(journal), file_(std::move(file)), ticket_(std::move(ticket)) {}
 
     absl::Status Add(const Buffer& piece) override { return file_.Add(piece); }
     absl::Status Commit() override { return journal_.Install(file_, *ticket_); }
 
    private:
-    RocksJournal& journal_;
+    SegmentedJournal& journal_;
     CheckpointFileWriter file_;
     std::shared_ptr<const Ticket> ticket_;
   };
@@ -213,40 +206,27 @@ class RocksJournal final : public DiskJournal {
   }
 
   absl::Status AppendLocked(std::span<const ChangeRecord> records) {
-    std::vector<Sequence> heads = index_.heads();
-    LG_RETURN_IF_ERROR(AdvanceHeads(records, heads));
+    next_heads_ = index_.heads();
+    LG_RETURN_IF_ERROR(AdvanceHeads(records, next_heads_));
 
-    // Rolling before an append costs no sync of its own, since one has usually just been made.
     const Time time = records.front().time();
-    if (memtable_bytes_ >= limits_.bytes || time - first_time_.value_or(time) >= limits_.span) {
+    if (index_.open().bytes >= limits_.bytes || time - first_time_.value_or(time) >= limits_.span) {
       LG_RETURN_IF_ERROR(Roll(index_.NextHeader()));
     }
-    LG_RETURN_IF_ERROR(store_->Append(index_.open().id, records));
+    LG_RETURN_IF_ERROR(store_.Append(records));
     first_time_ = first_time_.value_or(time);
-    for (const ChangeRecord& record : records) {
-      memtable_bytes_ += record.bytes().size() + kMemtableBytesPerRecord;
-    }
-    {
-      const std::lock_guard lock(state_mutex_);
-      LG_RETURN_IF_ERROR(index_.Add(records));
-    }
-    // An outsize append does not stay in memory until the next one comes.
-    return memtable_bytes_ >= 2 * limits_.bytes ? Roll(index_.NextHeader()) : absl::OkStatus();
+    const std::lock_guard lock(state_mutex_);
+    return index_.Add(records);
   }
 
-  absl::Status Roll(const SegmentHeader& header, bool wait_for_file = false) {
+  // Durably.
+  absl::Status Roll(const SegmentHeader& header) {
     const SegmentId id = index_.NextId();
-    LG_RETURN_IF_ERROR(store_->StartSegment(id, header, wait_for_file));
-    memtable_bytes_ = 0;
+    LG_RETURN_IF_ERROR(store_.StartSegment(id, header));
     first_time_.reset();
     const std::lock_guard lock(state_mutex_);
     index_.StartSegment(id, header);
     return absl::OkStatus();
-  }
-
-  absl::Status RollDurably(const SegmentHeader& header) {
-    LG_RETURN_IF_ERROR(Roll(header));
-    return store_->Sync();
   }
 
   absl::Status Install(CheckpointFileWriter& file, const Ticket& ticket) {
@@ -265,7 +245,7 @@ class RocksJournal final : public DiskJournal {
       // Otherwise the loss of this file would pass for a copy that was never finished.
       SegmentHeader header = index_.NextHeader();
       header.resets[Raw(partition)].filling = false;
-      return RollDurably(header);
+      return Roll(header);
     });
   }
 
@@ -274,7 +254,7 @@ class RocksJournal final : public DiskJournal {
     return index_.ResetOf(partition);
   }
 
-  const std::unique_ptr<SegmentStore> store_;
+  SegmentStore store_;
   const fs::path checkpoint_directory_;
   const SegmentLimits limits_;
 
@@ -288,8 +268,8 @@ class RocksJournal final : public DiskJournal {
 
   std::mutex write_mutex_;  // Held through every write to the store.
   absl::Status failure_;
-  size_t memtable_bytes_ = 0;
-  std::optional<Time> first_time_;  // In the open segment.
+  std::vector<Sequence> next_heads_;  // Kept for its memory.
+  std::optional<Time> first_time_;    // In the open segment.
 
   // The index changes under this mutex and the last, so no read of records waits for a sync.
   mutable std::mutex state_mutex_;
@@ -298,32 +278,16 @@ class RocksJournal final : public DiskJournal {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<DiskJournal>> OpenRocksJournal(const fs::path& directory,
-                                                              bool create, size_t partition_count,
-                                                              const SegmentLimits& limits) {
-  const fs::path records = directory / kRecordsDirectory;
-  const fs::path checkpoints = directory / "checkpoints";
-  LG_ASSIGN_OR_RETURN(auto store, SegmentStore::Open(records, create, limits.bytes));
-  LG_RETURN_IF_ERROR(CreateDirectory(checkpoints));
-  LG_RETURN_IF_ERROR(RemoveTemporaries(checkpoints));
-  auto journal =
-      std::make_unique<RocksJournal>(std::move(store), checkpoints, partition_count, limits);
-  LG_RETURN_IF_ERROR(journal->Recover());
+absl::StatusOr<std::unique_ptr<DiskJournal>> OpenDiskJournal(const fs::path& directory, bool create,
+                                                             size_t partition_count,
+                                                             const SegmentLimits& limits) {
+  auto journal = std::make_unique<SegmentedJournal>(directory, partition_count, limits);
+  LG_RETURN_IF_ERROR(journal->Recover(create));
   return journal;
 }
 
-absl::Status SyncRocksJournal(const fs::path& directory) {
-  const absl::StatusOr<std::vector<fs::path>> paths = ListDirectory(directory / kRecordsDirectory);
-  if (absl::IsNotFound(paths.status())) return absl::OkStatus();
-  LG_RETURN_IF_ERROR(paths.status());
-  for (const fs::path& path : *paths) {
-    if (path.extension() != ".log") continue;
-    // An open journal deletes a log once its records are in a synced table file.
-    const absl::StatusOr<File> log = File::Open(path, O_RDONLY);
-    if (absl::IsNotFound(log.status())) continue;
-    LG_RETURN_IF_ERROR(log.ok() ? log->Sync() : log.status());
-  }
-  return SyncDirectory(directory / kRecordsDirectory);
+absl::Status SyncDiskJournal(const fs::path& directory) {
+  return SegmentStore::SyncFiles(directory / kRecordsDirectory);
 }
 
 }  // namespace livegrid::node
