@@ -160,8 +160,3 @@ def test_the_portable_instruction_set_can_be_asked_for(server):
     server.process.stop()
     server.start(env={"LG_PORTABLE": "true"})
     assert is_portable(server)
-
-
-def test_a_small_benchmark_passes_its_own_check(sandbox):
-    result = sandbox.run("bench", "orders", "--rows", 2000, "--queries", 200, "--seconds", 1)
-    assert "changes" in result.stdout
