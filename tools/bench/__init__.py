@@ -1,0 +1,1 @@
+"""Runs Livegrid and its peers on the same changes, and sets the figures beside their targets."""
