@@ -16,7 +16,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr uint32_t kFanoutSymbols = 100;
 constexpr uint64_t kFanoutConnections = 1000;
 constexpr size_t kChangesInBatch = 256;
 // Deliveries on their way. With many more, the server would drop a subscriber as too slow.
@@ -210,7 +209,7 @@ absl::Status RunNatsOrders(const Settings& settings, Report& report) {
 }
 
 absl::Status RunNatsFanout(const Settings& settings, Report& report) {
-  return NatsRun(settings, Topics::OfSymbols(kFanoutSymbols))
+  return NatsRun(settings, Topics::OfFanout())
       .Run(settings.connections != 0 ? settings.connections : kFanoutConnections, report);
 }
 

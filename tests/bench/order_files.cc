@@ -58,23 +58,17 @@ absl::Status WriteChanges(OrderStream& stream, uint64_t count, const path& folde
   return Write(folder / "changes.csv", csv);
 }
 
-absl::Status WriteQueries(std::span<const Query> queries, std::span<const OrderTable::Row> rows,
+absl::Status WriteQueries(std::span<const Query> queries, const OrderTable& table,
                           const path& folder) {
-  std::vector<std::vector<uint32_t>> by_symbol(OrderTable::kSymbols);
-  for (uint32_t id = 0; id < rows.size(); ++id) by_symbol[rows[id].symbol].push_back(id);
+  const cli::bench::Answers answers(table);
   std::string sql;
-  std::string answers = "query,id\n";
+  std::string csv = "query,id\n";
   for (size_t number = 0; number < queries.size(); ++number) {
-    const Query& query = queries[number];
-    sql += query.Text() + "\n";
-    for (const uint32_t symbol : query.symbols) {
-      for (const uint32_t id : by_symbol[symbol]) {
-        if (rows[id].owner != query.owner || rows[id].volume <= query.volume_above) continue;
-        answers += fmt::format("{},{}\n", number, id);
-      }
-    }
+    sql += queries[number].Text() + "\n";
+    for (const uint32_t id : answers.Matching(queries[number]))
+      csv += fmt::format("{},{}\n", number, id);
   }
-  LG_RETURN_IF_ERROR(Write(folder / "answers.csv", answers));
+  LG_RETURN_IF_ERROR(Write(folder / "answers.csv", csv));
   return Write(folder / "queries.sql", sql);
 }
 
@@ -91,7 +85,7 @@ absl::Status WriteOrderFiles(const Settings& settings, const path& folder, Repor
   LG_RETURN_IF_ERROR(WriteChanges(stream, settings.changes, folder));
   LG_RETURN_IF_ERROR(Write(folder / "final.csv", TableCsv(stream.rows())));
   report.Add("changes", static_cast<int64_t>(settings.changes));
-  return WriteQueries(cli::bench::OrderQueries(settings.queries), stream.rows(), folder);
+  return WriteQueries(cli::bench::OrderQueries(settings.queries), stream.table(), folder);
 }
 
 }  // namespace livegrid::peers

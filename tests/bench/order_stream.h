@@ -22,6 +22,7 @@ class OrderStream {
  public:
   explicit OrderStream(size_t rows);
 
+  const OrderTable& table() const { return table_; }
   // As they are after the changes so far. A row's place is its id.
   std::span<const OrderTable::Row> rows() const { return table_.rows(); }
   uint64_t changes() const { return changes_; }

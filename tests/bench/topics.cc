@@ -20,11 +20,13 @@ Topics Topics::OfQueries(size_t queries) {
   return all;
 }
 
-Topics Topics::OfSymbols(uint32_t symbols) {
+Topics Topics::OfFanout() {
   Topics all;
   for (uint32_t symbol = 0; symbol < OrderTable::kSymbols; ++symbol) {
-    all.topics_.push_back({OrderTable::SymbolName(symbol), symbol < symbols ? 1U : 0U});
+    all.topics_.push_back({OrderTable::SymbolName(symbol)});
   }
+  const cli::bench::Query query = cli::bench::FanoutQueries(1).front();
+  for (const uint32_t symbol : query.symbols) ++all.topics_[symbol].subscriptions;
   return all;
 }
 

@@ -15,8 +15,9 @@ class Topics {
  public:
   // A topic is `symbol.owner`, with a subscription for each pair that each query wants.
   static Topics OfQueries(size_t queries);
-  // A topic is a symbol, with a subscription for each of the first `symbols`.
-  static Topics OfSymbols(uint32_t symbols);
+  // A topic is a symbol, with a subscription for each that the query of `livegrid bench fanout`
+  // wants.
+  static Topics OfFanout();
 
   size_t Of(const OrderTable::Row& row) const {
     return by_owner_ ? (size_t{row.symbol} * OrderTable::kOwners) + row.owner : row.symbol;
