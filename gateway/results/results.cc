@@ -5,6 +5,9 @@
 
 namespace livegrid::gateway {
 
+Results::Results(Hub& hub, const FeedContext& context)
+    : hub_(hub), context_(context), events_(context.delivery) {}
+
 void Results::Await(Reader& reader, bool again) {
   if (reader.subscription.once) {
     unstarted_.Add(reader.subscription, reader);
@@ -34,6 +37,11 @@ void Results::Forget(Reader& reader) {
 void Results::PassOnChanges() {
   for (SharedResult* result : changed_) result->PassOnChanges();
   changed_.clear();
+  events_.Deliver();
+}
+
+std::shared_ptr<const void> Results::FamilyOf(const ResultShape& shape) {
+  return families_.Get(shape.family, [] { return std::monostate(); });
 }
 
 void Results::SeatSoon(Reader& reader) {
@@ -62,8 +70,7 @@ void Results::Tend() {
   }
   unseated_.Offer([](Reader& reader) {
     if (!reader.owner.HasRoom() || reader.owner.IsBehind()) return false;
-    reader.awaited->Seat(reader);
-    return true;
+    return reader.awaited->Seat(reader);
   });
 }
 

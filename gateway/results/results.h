@@ -6,8 +6,12 @@
 
 #include <memory>
 #include <string_view>
+#include <variant>
 #include <vector>
 
+#include "common/base/interner.h"
+#include "common/query/results/change_memo.h"
+#include "gateway/results/gathered_events.h"
 #include "gateway/results/one_shot_query.h"
 #include "gateway/results/shared_result.h"
 #include "gateway/session/session_queues.h"
@@ -22,9 +26,10 @@ class Results {
   struct Scratch {
     std::vector<Match> matches;
     std::vector<Reader*> readers;
+    results::ChangeMemo memo;
   };
 
-  Results(Hub& hub, const FeedContext& context) : hub_(hub), context_(context) {}
+  Results(Hub& hub, const FeedContext& context);
 
   Projections& projections() { return projections_; }
 
@@ -45,12 +50,17 @@ class Results {
   // No new reader will be given it.
   void Unshare(SharedResult& result);
   Scratch& scratch() { return scratch_; }
+  GatheredEvents& events() { return events_; }
+  // The same object for all results of one family.
+  std::shared_ptr<const void> FamilyOf(const ResultShape& shape);
 
  private:
   Hub& hub_;
   const FeedContext& context_;
   Projections projections_;
+  Interner<std::monostate> families_;
   Scratch scratch_;
+  GatheredEvents events_;
 
   absl::btree_map<uint64_t, std::unique_ptr<SharedResult>>
       results_;  // By number, so the oldest first.

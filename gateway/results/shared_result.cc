@@ -9,7 +9,6 @@
 namespace livegrid::gateway {
 namespace {
 
-constexpr size_t kEventsAtOnce = 64 * 1024;
 constexpr uint64_t kFewRows = 1000;
 
 }  // namespace
@@ -21,6 +20,7 @@ SharedResult::SharedResult(Hub& hub, uint64_t number, const Reader& first, const
              .projection = first.subscription.table->projections.OfInputs(shape.inputs),
              .sink = this,
              .condition = std::make_shared<const Expression>(first.plan->condition)},
+      family_(hub.results().FamilyOf(shape)),
       result_(*first.plan, hub.limits().result_bytes),
       has_window_(first.plan->window.has_value()),
       number_(number),
@@ -80,8 +80,17 @@ bool SharedResult::Tend() {
   return !awaiting_.empty() || !views_.empty();
 }
 
-void SharedResult::Seat(Reader& reader) {
+bool SharedResult::Seat(Reader& reader) {
   const Window window = reader.plan->window.value_or(Window());
+  if (!result_.Prepare(window)) {
+    hub_.Wake();
+    return false;
+  }
+  SendWindow(reader, window);
+  return true;
+}
+
+void SharedResult::SendWindow(Reader& reader, Window window) {
   // The rows are queued all at once.
   if (reader.owner.sender().AreAllQueuesFull() && std::min(total_, window.limit) > kFewRows) {
     return reader.owner.End(
@@ -134,7 +143,10 @@ void SharedResult::Take(Batch& batch, std::span<const Hit> hits, const Convoy* s
   std::vector<Match>& matches = hub_.results().scratch().matches;
   matches.clear();
   for (const Hit& hit : hits) matches.push_back({.row = hit.row, .kind = hit.kind});
-  failure_ = result_.Apply(batch.Load(*input_.projection), matches);
+  const Changes& inputs = batch.Load(*input_.projection);
+  results::ChangeMemo& memo = hub_.results().scratch().memo;
+  memo.Select(input_.projection->batch, family_.get());
+  failure_ = result_.Apply(inputs, matches, family_.use_count() > 1 ? &memo : nullptr);
   if (!failure_.ok()) hub_.results().TendSoon(*this);
 }
 
@@ -142,7 +154,10 @@ void SharedResult::PassOnChanges() {
   changed_ = false;
   const uint64_t told = total_;
   Flush();
-  if (!failure_.ok()) return End(input_, failure_);
+  if (!failure_.ok()) {
+    hub_.results().events().Deliver();
+    return End(input_, failure_);
+  }
   if (!has_window_ || total_ == told) return;
   // A reader whose session is full leaves meanwhile, and takes others with it.
   std::vector<Reader*>& readers = hub_.results().scratch().readers;
@@ -158,32 +173,12 @@ void SharedResult::PassOnChanges() {
 void SharedResult::Flush() {
   if (!failure_.ok()) return;
   failure_ = result_.Flush([&](WindowId id, const Changes& rows, std::span<const EventKind> kinds) {
-    Deliver(views_.at(id), rows, kinds);
+    hub_.results().events().Add(*this, views_.at(id).readers, rows, kinds);
   });
   if (!failure_.ok()) return;
   total_ = result_.total();
   if (const size_t bytes = result_.bytes(); bytes != counted_bytes_) {
     hub_.counters().Add(Counter::kResultBytes, bytes - std::exchange(counted_bytes_, bytes));
-  }
-}
-
-void SharedResult::Deliver(const View& view, const Changes& changes,
-                           std::span<const EventKind> kinds) {
-  auto& [matches, readers] = hub_.results().scratch();
-  readers.clear();
-  for (const auto& [key, reader] : view.readers) readers.push_back(reader);
-  const auto resolve = [this, &readers = readers](QueryId place) {
-    Reader& reader = *readers[Raw(place)];
-    return reader.reading == this ? &reader.subscription : nullptr;
-  };
-  for (uint32_t row = 0; row < kinds.size();) {
-    matches.clear();
-    for (; row < kinds.size() && matches.size() < kEventsAtOnce; ++row) {
-      for (QueryId place{}; Raw(place) < readers.size(); place = Next(place)) {
-        matches.push_back({row, place, kinds[row]});
-      }
-    }
-    hub_.delivery().Deliver(changes, matches, resolve, nullptr);
   }
 }
 

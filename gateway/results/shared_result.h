@@ -3,11 +3,13 @@
 #include <absl/container/btree_map.h>
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "common/query/results/live_result.h"
 #include "common/query/results/result_shape.h"
+#include "gateway/results/gathered_events.h"
 #include "gateway/results/reader.h"
 
 namespace livegrid::gateway {
@@ -35,9 +37,10 @@ class SharedResult final : public Sink {
   // Before the live feed's pass ends, if it has given this anything.
   void PassOnChanges();
   // These two between passes. The first closes the windows that no one reads, and returns whether
-  // the result is still wanted. The second gives a reader that awaits it its rows.
+  // the result is still wanted. The second gives a reader that awaits it its rows, unless they
+  // take another turn to sort.
   bool Tend();
-  void Seat(Reader& reader);
+  bool Seat(Reader& reader);
   void RestartIfOnFeed(const absl::Status& cause);
 
   uint64_t serial() const override;
@@ -54,20 +57,20 @@ class SharedResult final : public Sink {
   void End(Subscription& input, const absl::Status& cause) override;
 
  private:
-  using Readers = absl::btree_map<Subscription::Key, Reader*>;
   struct View {
     Window window;
     Readers readers;
   };
 
   void Flush();
-  void Deliver(const View& view, const Changes& changes, std::span<const EventKind> kinds);
+  void SendWindow(Reader& reader, Window window);
   void SendDifference(Reader& reader, WindowId window);
   std::vector<Reader*> AllReaders() const;
   void Retire();
 
   Hub& hub_;
   Subscription input_;
+  std::shared_ptr<const void> family_;
   LiveResult result_;
   absl::Status failure_;
   bool changed_ = false;  // In the live feed's current pass.

@@ -22,6 +22,12 @@ class WithStates : public Aggregate {
   explicit WithStates(MemoryMeter& meter) : states_(Metered<State>(meter)) {}
 
   void RemoveGroup(GroupNumber group) override { SwapRemove(states_, group); }
+  void Prefetch(std::span<const GroupNumber> groups) const override {
+    for (const GroupNumber group : groups) {
+      __builtin_prefetch(&states_[group]);
+      __builtin_prefetch(reinterpret_cast<const char*>(&states_[group] + 1) - 1);
+    }
+  }
 
  protected:
   MemoryMeter& meter() const { return states_.get_allocator().meter(); }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "common/data/column.h"
 #include "common/query/plan.h"
@@ -23,6 +24,8 @@ class GroupStates {
   virtual void AddGroup() = 0;
   virtual void RemoveGroup(GroupNumber group) = 0;
   virtual void AppendResult(GroupNumber group, Column& out) const = 0;
+  // Starts to load their states.
+  virtual void Prefetch(std::span<const GroupNumber> /*groups*/) const {}
 
   // A state travels from a node to the gateway as cells of this type, any number of them.
   virtual DataType partial_type() const = 0;

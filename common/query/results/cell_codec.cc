@@ -83,6 +83,34 @@ std::string_view TakeCell(std::string_view& bytes, DataType type, bool descendin
   return cell;
 }
 
+bool MoveShortCell(std::string_view& bytes, bool descending, Column& out) {
+  const DataType type = out.type();
+  const char tag = bytes.front();
+  if (IsNullTag(tag) || type.is_decimal()) return false;
+  const uint64_t flip = descending ? ~uint64_t{0} : 0;
+  uint64_t word = 0;
+  std::memcpy(&word, bytes.data() + 1, sizeof word);
+  if (type.is_text()) {
+    constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+    word ^= flip;
+    // The first byte below two is the end, or else an escape.
+    const uint64_t size = std::countr_zero((word - (2 * kOnes)) & ~word & (0x80 * kOnes)) / 8;
+    if (size > kShortTextBytes || ((word >> (8 * size)) & 0xff) != 0) return false;
+    word = (word & ((uint64_t{1} << (8 * size)) - 1)) | (size << 56);
+    bytes.remove_prefix(size + 2);
+  } else {
+    const size_t length = NumberLength(tag);
+    const uint64_t sign = IsNegativeTag(tag) ? ~uint64_t{0} : 0;
+    const uint64_t digits =
+        length == 0 ? 0 : (__builtin_bswap64(word) ^ sign) >> (64 - (8 * length));
+    word = digits ^ sign ^ flip;
+    if (type.kind == TypeKind::kDouble) word = CellWriter::OrderedBits(static_cast<int64_t>(word));
+    bytes.remove_prefix(length + 1);
+  }
+  out.Append({.words = &word, .size = 1, .type = type}, 0);
+  return true;
+}
+
 void AppendCell(std::string_view cell, bool descending, Column& out) {
   const DataType type = out.type();
   if (IsNullTag(cell.front())) {

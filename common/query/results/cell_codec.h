@@ -105,5 +105,8 @@ class CellWriter {
 // Takes the first cell off `bytes`, which a CellWriter wrote for this type and direction.
 std::string_view TakeCell(std::string_view& bytes, DataType type, bool descending);
 void AppendCell(std::string_view cell, bool descending, Column& out);
+// Does both, for a number or a text that fits a word and is not NULL; otherwise returns false. A
+// word may be read from any of the bytes.
+bool MoveShortCell(std::string_view& bytes, bool descending, Column& out);
 
 }  // namespace livegrid::results

@@ -19,31 +19,43 @@ EventBatch::EventBatch(const RowFormat& format, MemoryMeter& meter)
       before_(format.types(), meter) {}
 
 void EventBatch::Add(EventKind kind, std::string_view row, EventSink sink) {
-  if (has_updates_) AppendOldValues(row, row);
-  Append(kind, row, sink);
+  format_.Decode(row, after_.columns());
+  EndRow(kind, row.size(), sink);
 }
 
 void EventBatch::AddUpdate(std::string_view before, std::string_view after, EventSink sink) {
-  has_updates_ = true;
-  AppendOldValues(before, after);
-  Append(EventKind::kUpdate, after, sink);
-}
-
-void EventBatch::AppendOldValues(std::string_view before, std::string_view after) {
-  bytes_ += format_.ShownBytesBound(before);
+  bytes_ += format_.ShownBytesBound(before.size());
+  std::string_view rest = after;
   for (const auto& [column, order, repeated] : format_.cells()) {
-    Column& old_values = before_[column];
-    const std::string_view old_cell = TakeCell(before, old_values.type(), order.descending);
-    const std::string_view new_cell = TakeCell(after, old_values.type(), order.descending);
-    if (repeated || (old_values.size() == 0 && old_cell == new_cell)) continue;
-    if (old_values.size() < events_.size()) old_values.AppendAll(after_[column].view());
-    AppendCell(old_cell, order.descending, old_values);
+    const std::string_view old_cell = TakeCell(before, after_[column].type(), order.descending);
+    const std::string_view new_cell = TakeCell(rest, after_[column].type(), order.descending);
+    if (!repeated && old_cell != new_cell)
+      AppendCell(old_cell, order.descending, OldValuesOf(column));
   }
+  Add(EventKind::kUpdate, after, sink);
 }
 
-void EventBatch::Append(EventKind kind, std::string_view row, EventSink sink) {
-  format_.Decode(row, after_.columns());
-  bytes_ += format_.ShownBytesBound(row);
+void EventBatch::Add(EventKind kind, const CellRows& rows, uint32_t row, EventSink sink) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < after_.columns().size(); ++i) bytes += rows.AppendTo(row, i, after_[i]);
+  EndRow(kind, bytes, sink);
+}
+
+void EventBatch::SetOldValue(const CellRows& rows, uint32_t row, size_t column) {
+  bytes_ += rows.AppendTo(row, column, OldValuesOf(column));
+}
+
+// Brings them up to the last whole row.
+Column& EventBatch::OldValuesOf(size_t column) {
+  has_updates_ = true;
+  Column& old_values = before_[column];
+  const ColumnView values = after_[column].view();
+  while (old_values.size() < values.size) old_values.Append(values, old_values.size());
+  return old_values;
+}
+
+void EventBatch::EndRow(EventKind kind, size_t bytes, EventSink sink) {
+  bytes_ += format_.ShownBytesBound(bytes);
   events_.push_back(kind);
   kinds_.push_back(ChangeOf(kind));
   if (events_.size() >= limits::kResultBatchRows || bytes_ >= limits::kResultBatchBytes) Send(sink);
@@ -56,7 +68,7 @@ void EventBatch::Send(EventSink sink) {
   for (const uint32_t column : format_.fields()) {
     const bool touched = has_updates_ && before_[column].size() != 0;
     changes.after.push_back(after_[column].view());
-    changes.before.push_back((touched ? before_ : after_)[column].view());
+    changes.before.push_back((touched ? OldValuesOf(column) : after_[column]).view());
   }
   sink(changes, events_);
   bytes_ = 0;

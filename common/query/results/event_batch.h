@@ -7,6 +7,7 @@
 
 #include "common/data/change_record.h"
 #include "common/data/deltas.h"
+#include "common/query/results/cell_rows.h"
 #include "common/query/results/column_batch.h"
 #include "common/query/results/row_format.h"
 
@@ -25,7 +26,7 @@ inline bool ChangesNothing(const Changes& rows, size_t row) {
   return true;
 }
 
-// Turns encoded rows back into columns, a bounded batch at a time.
+// Turns the rows that a result keeps back into columns, a bounded batch at a time.
 class EventBatch {
  public:
   // `format` must outlive the batch.
@@ -34,12 +35,15 @@ class EventBatch {
   // Each sends the batch if it is then full. `before` and `after` differ.
   void Add(EventKind kind, std::string_view row, EventSink sink);
   void AddUpdate(std::string_view before, std::string_view after, EventSink sink);
+  // The same for a row of cells. Before an update, give each cell that it changes as it was.
+  void Add(EventKind kind, const CellRows& rows, uint32_t row, EventSink sink);
+  void SetOldValue(const CellRows& rows, uint32_t row, size_t column);
   // Sends what is left, if anything.
   void Send(EventSink sink);
 
  private:
-  void AppendOldValues(std::string_view before, std::string_view after);
-  void Append(EventKind kind, std::string_view row, EventSink sink);
+  Column& OldValuesOf(size_t column);
+  void EndRow(EventKind kind, size_t bytes, EventSink sink);
 
   const RowFormat& format_;
   size_t bytes_ = 0;
@@ -47,7 +51,7 @@ class EventBatch {
   MeteredVector<EventKind> events_;
   MeteredVector<ChangeKind> kinds_;
   ColumnBatch after_;
-  ColumnBatch before_;  // A column is empty until an update changes it.
+  ColumnBatch before_;  // A column goes only as far as the last update that changed it.
 };
 
 }  // namespace livegrid::results

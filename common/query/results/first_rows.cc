@@ -26,7 +26,7 @@ absl::Status FirstRows::Offer(std::span<const ColumnView> columns, size_t row) {
 
 void FirstRows::Take(uint64_t rank, std::span<Column> out) {
   constexpr uint64_t kLookAhead = 8;
-  if (deferred_.growth() > 0) deferred_.ApplyTo(tree_, pool_);
+  if (deferred_.size() > 0) deferred_.ApplyTo(tree_, pool_);
   if (rank + kLookAhead < tree_.size()) tree_.At(rank + kLookAhead)->Prefetch();
   last_ = nullptr;
   Row* row = tree_.Erase(tree_.SeekRank(rank));

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "common/query/results/deferred_changes.h"
+#include "common/query/results/deferred_inserts.h"
 #include "common/query/results/rank_tree.h"
 #include "common/query/results/row_format.h"
 
@@ -15,7 +15,7 @@ class FirstRows {
   FirstRows(RowFormat format, uint64_t most, MemoryMeter& meter);
 
   const RowFormat& format() const { return format_; }
-  uint64_t size() const { return tree_.size() + deferred_.growth(); }
+  uint64_t size() const { return tree_.size() + deferred_.size(); }
 
   absl::Status Offer(std::span<const ColumnView> columns, size_t row);
   // Moves a row to `out`, which has the format's types. Nothing is offered afterwards.
@@ -26,7 +26,7 @@ class FirstRows {
   uint64_t most_;
   RowPool pool_;
   RankTree tree_;
-  DeferredChanges deferred_;   // Only while there are fewer than `most_`.
+  DeferredInserts deferred_;   // Only while there are fewer than `most_`.
   const Row* last_ = nullptr;  // Once there are `most_`.
   CellWriter writer_;
 };

@@ -1,6 +1,7 @@
 #include "common/query/results/group_table.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/query/results/native_states.h"
 
@@ -24,8 +25,8 @@ const ColumnView& GroupTable::Call::ValuesIn(std::span<const ColumnView> inputs)
 
 GroupTable::GroupTable(const GroupingStage& stage, Retraction retraction, MemoryMeter& meter)
     : key_inputs_(stage.keys.begin(), stage.keys.end()),
-      keys_(Metered<MeteredString>(meter)),
-      index_(0, ByKey{&keys_}, ByKey{&keys_}, Metered<GroupNumber>(meter)),
+      keys_(std::span(stage.row_types).first(stage.keys.size()), meter),
+      index_(meter),
       row_types_(stage.row_types),
       rows_(row_types_, meter),
       has_having_(stage.having.has_value()),
@@ -41,45 +42,83 @@ GroupTable::GroupTable(const GroupingStage& stage, Retraction retraction, Memory
     calls_.push_back({aggregate.get(), inputs.empty() ? std::nullopt : std::optional(inputs[0])});
     states_.push_back(std::move(aggregate));
   }
-  if (!has_keys()) FindOrAddKey("");
+  if (!has_keys()) FindOrAdd({}, 0);
 }
 
-std::string_view GroupTable::EncodeKey(std::span<const ColumnView> inputs, size_t row,
-                                       CellWriter& out) const {
-  for (const uint32_t input : key_inputs_) out.Put(inputs[input], row);
-  return out.bytes();
+uint32_t GroupTable::HashOf(Keys keys, size_t row) {
+  uint64_t hash = 0;
+  for (const uint32_t place : keys.places) {
+    const ColumnView& column = keys.columns[place];
+    hash = HashCell(column, row, column.IsNull(row) ? ~hash : hash);
+  }
+  return static_cast<uint32_t>(hash);
 }
 
-std::optional<GroupNumber> GroupTable::Find(std::span<const ColumnView> inputs, size_t row) const {
-  CellWriter writer;
-  const std::string_view key = EncodeKey(inputs, row, writer);
-  index_.prefetch(key);  // Loads the control bytes and the slots together, not in turn.
-  const auto held = index_.find(key);
-  return held == index_.end() ? std::nullopt : std::optional(*held);
+void GroupTable::HashAll(Keys keys, std::span<const uint32_t> rows, Hashes& hashes) const {
+  for (size_t i = 0; i < rows.size(); ++i) {
+    hashes[i] = HashOf(keys, rows[i]);
+    index_.Prefetch(hashes[i]);
+  }
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const GroupNumber likely = index_.Find(hashes[i], [](GroupNumber) { return true; });
+    if (likely != GroupIndex::kNone) keys_.Prefetch(likely);
+  }
 }
 
-GroupNumber GroupTable::FindOrAdd(std::span<const ColumnView> inputs, size_t row) {
-  if (!has_keys()) return 0;
-  CellWriter key;
-  return FindOrAddKey(EncodeKey(inputs, row, key));
+GroupNumber GroupTable::Find(Keys keys, size_t row, uint32_t hash) const {
+  return index_.Find(hash, [&](GroupNumber group) {
+    for (size_t i = 0; i < keys.places.size(); ++i) {
+      if (!keys_.Equals(group, i, keys.columns[keys.places[i]], row)) return false;
+    }
+    return true;
+  });
 }
 
-GroupNumber GroupTable::FindOrAddKey(std::string_view key) {
-  if (const auto held = index_.find(key); held != index_.end()) return *held;
-  const GroupNumber group = size();
-  keys_.emplace_back(key, keys_.get_allocator());
-  index_.insert(group);
+GroupNumber GroupTable::FindOrAdd(Keys keys, size_t row, uint32_t hash) {
+  if (const GroupNumber held = Find(keys, row, hash); held != GroupIndex::kNone) return held;
+  const GroupNumber group = index_.Add(hash);
+  keys_.AddRow();
+  for (size_t i = 0; i < keys.places.size(); ++i) {
+    keys_.Set(group, i, keys.columns[keys.places[i]], row);
+  }
   for (const auto& states : states_) states->AddGroup();
   return group;
 }
 
+GroupNumber GroupTable::FindOrAdd(std::span<const ColumnView> inputs, size_t row) {
+  const Keys keys{inputs, key_inputs_};
+  return FindOrAdd(keys, row, HashOf(keys, row));
+}
+
+void GroupTable::FindOrAdd(std::span<const ColumnView> inputs, std::span<const uint32_t> rows,
+                           std::span<GroupNumber> groups) {
+  const Keys keys{inputs, key_inputs_};
+  Hashes hashes;
+  HashAll(keys, rows, hashes);
+  for (size_t i = 0; i < rows.size(); ++i) groups[i] = FindOrAdd(keys, rows[i], hashes[i]);
+  PrefetchStates(groups);
+}
+
+bool GroupTable::Find(std::span<const ColumnView> inputs, std::span<const uint32_t> rows,
+                      std::span<GroupNumber> groups) const {
+  const Keys keys{inputs, key_inputs_};
+  Hashes hashes;
+  HashAll(keys, rows, hashes);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    groups[i] = Find(keys, rows[i], hashes[i]);
+    if (groups[i] == GroupIndex::kNone) return false;
+  }
+  PrefetchStates(groups);
+  return true;
+}
+
+void GroupTable::PrefetchStates(std::span<const GroupNumber> groups) const {
+  for (const auto& states : states_) states->Prefetch(groups);
+}
+
 void GroupTable::RemoveGroup(GroupNumber group) {
-  const GroupNumber last = size() - 1;
-  index_.erase(group);
-  if (group != last) index_.erase(last);
-  SwapRemove(keys_, group);
-  if (group != last) index_.insert(group);
-  if (index_.capacity() > (8 * index_.size()) + 64) index_.rehash(0);
+  index_.Remove(group);
+  keys_.RemoveRow(group);
   for (const auto& states : states_) states->RemoveGroup(group);
 }
 
@@ -106,17 +145,8 @@ absl::Status GroupTable::Settle() {
   return status;
 }
 
-bool GroupTable::SameKey(std::span<const ColumnView> a, std::span<const ColumnView> b,
-                         size_t row) const {
-  return std::ranges::all_of(
-      key_inputs_, [&](uint32_t input) { return SameCell(a[input], row, b[input], row); });
-}
-
 void GroupTable::AppendKey(GroupNumber group, std::span<Column> out) const {
-  std::string_view key = keys_[group];
-  for (size_t i = 0; i < key_inputs_.size(); ++i) {
-    AppendCell(TakeCell(key, out[i].type(), false), false, out[i]);
-  }
+  for (size_t i = 0; i < key_inputs_.size(); ++i) keys_.AppendTo(group, i, out[i]);
 }
 
 absl::Status GroupTable::Project(std::span<const GroupNumber> groups,
@@ -124,6 +154,8 @@ absl::Status GroupTable::Project(std::span<const GroupNumber> groups,
   absl::Status status;
   while (!groups.empty() && status.ok()) {
     const size_t most = std::min(groups.size(), limits::kResultBatchRows);
+    for (const GroupNumber group : groups.first(most)) keys_.Prefetch(group);
+    PrefetchStates(groups.first(most));
     uint32_t count = 0;
     do {
       const GroupNumber group = groups[count];
@@ -172,10 +204,11 @@ void GroupTable::TakePartialRow(std::span<Column> out) {
 }
 
 bool GroupTable::MergePartialRow(std::span<const ColumnView> partial, size_t row) {
-  CellWriter key;
-  size_t column = 0;
-  while (column < key_inputs_.size()) key.Put(partial[column++], row);
-  const GroupNumber group = FindOrAddKey(key.bytes());
+  absl::InlinedVector<uint32_t, 4> places(key_inputs_.size());
+  std::iota(places.begin(), places.end(), 0);
+  const Keys keys{partial, places};
+  const GroupNumber group = FindOrAdd(keys, row, HashOf(keys, row));
+  size_t column = places.size();
   for (const auto& states : states_) {
     const ColumnView& cells = partial[column++];
     if (!cells.IsNull(row) && !states->MergePartial(group, cells, row)) return false;

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "common/query/results/aggregate.h"
-#include "common/query/results/cell_codec.h"
+#include "common/query/results/cell_rows.h"
+#include "common/query/results/group_index.h"
 #include "common/query/results/projector.h"
 #include "common/query/results/stages.h"
 
@@ -19,7 +19,7 @@ namespace livegrid::results {
 
 class NativeStates;
 
-// The groups of one stage: a hash table from encoded keys to dense numbers, which index the states
+// The groups of one stage: a hash table from keys to dense numbers, which index the states
 // of each aggregate. Without keys it starts with its one group. `inputs` are the stage's.
 class GroupTable {
  public:
@@ -36,11 +36,16 @@ class GroupTable {
   GroupTable(const GroupTable&) = delete;
   GroupTable& operator=(const GroupTable&) = delete;
 
-  GroupNumber size() const { return static_cast<GroupNumber>(keys_.size()); }
+  GroupNumber size() const { return index_.size(); }
   bool has_keys() const { return !key_inputs_.empty(); }
 
-  std::optional<GroupNumber> Find(std::span<const ColumnView> inputs, size_t row) const;
   GroupNumber FindOrAdd(std::span<const ColumnView> inputs, size_t row);
+  // These two give the group of each of at most a batch of rows, and overlap the cache misses of
+  // that and of using their states. Find is false if a row has none.
+  void FindOrAdd(std::span<const ColumnView> inputs, std::span<const uint32_t> rows,
+                 std::span<GroupNumber> groups);
+  bool Find(std::span<const ColumnView> inputs, std::span<const uint32_t> rows,
+            std::span<GroupNumber> groups) const;
   // The last group takes the number.
   void RemoveGroup(GroupNumber group);
 
@@ -50,8 +55,6 @@ class GroupTable {
   // Plugins take rows a batch at a time, so the inputs of those two must last until this is called.
   // An error is a plugin's failure, in this or any earlier call, and is final.
   absl::Status Settle();
-  // Whether two images of a row belong to the same group.
-  bool SameKey(std::span<const ColumnView> a, std::span<const ColumnView> b, size_t row) const;
 
   // Visits the outputs of `groups` in order, a bounded batch at a time, until one gives an error.
   absl::Status Project(std::span<const GroupNumber> groups,
@@ -71,30 +74,26 @@ class GroupTable {
 
     const ColumnView& ValuesIn(std::span<const ColumnView> inputs) const;
   };
-  struct ByKey {
-    using is_transparent = void;
-
-    static std::string_view KeyOf(std::string_view key) { return key; }
-    std::string_view KeyOf(GroupNumber group) const { return (*keys)[group]; }
-
-    size_t operator()(const auto& item) const {
-      return absl::Hash<std::string_view>()(KeyOf(item));
-    }
-    bool operator()(const auto& a, const auto& b) const { return KeyOf(a) == KeyOf(b); }
-
-    const MeteredVector<MeteredString>* keys = nullptr;
+  // Where some columns have the keys.
+  struct Keys {
+    std::span<const ColumnView> columns;
+    std::span<const uint32_t> places;
   };
+  using Hashes = std::array<uint32_t, limits::kResultBatchRows>;
 
-  std::string_view EncodeKey(std::span<const ColumnView> inputs, size_t row, CellWriter& out) const;
-  GroupNumber FindOrAddKey(std::string_view key);
+  static uint32_t HashOf(Keys keys, size_t row);
+  void HashAll(Keys keys, std::span<const uint32_t> rows, Hashes& hashes) const;
+  GroupNumber Find(Keys keys, size_t row, uint32_t hash) const;
+  GroupNumber FindOrAdd(Keys keys, size_t row, uint32_t hash);
+  void PrefetchStates(std::span<const GroupNumber> groups) const;
   void AppendKey(GroupNumber group, std::span<Column> out) const;
 
   absl::InlinedVector<uint32_t, 4> key_inputs_;
   absl::InlinedVector<std::unique_ptr<GroupStates>, 2> states_;  // Each is one of the next two.
   absl::InlinedVector<Call, 2> calls_;
   std::vector<NativeStates*> natives_;
-  MeteredVector<MeteredString> keys_;
-  absl::flat_hash_set<GroupNumber, ByKey, ByKey, Metered<GroupNumber>> index_;
+  CellRows keys_;
+  GroupIndex index_;
   std::vector<DataType> row_types_;
   ColumnBatch rows_;
   bool has_having_;

@@ -9,64 +9,80 @@ LiveGrouping::LiveGrouping(const GroupingStage& stage, RowFormat format, bool is
                            MemoryMeter& meter)
     : marked_(Metered<GroupNumber>(meter)),
       groups_(Metered<Group>(meter)),
+      published_(format.types(), meter),
       table_(stage, Retraction::kPossible, meter),
       is_result_(is_result),
       format_(std::move(format)),
       batch_(format_, meter) {
-  if (!table_.has_keys()) Mark(0);
+  if (table_.has_keys()) return;
+  groups_.emplace_back();
+  published_.AddRow();
+  Mark(0);
 }
 
+// All that join go first, so that no group is asked for a row that it has yet to get.
 absl::Status LiveGrouping::Apply(const Changes& rows, std::span<const Match> matches) {
-  for (const Match& match : matches) {
-    if (match.kind == EventKind::kAdd) {
-      AddRow(rows.after, match.row);
-    } else if (!(match.kind == EventKind::kUpdate ? UpdateRow(rows, match.row)
-                                                  : RemoveRow(rows.before, match.row))) {
-      return Internal("a change names a row that no group holds");
-    }
+  Members joining;
+  Members leaving;
+  for (const auto [row, query, kind] : matches) {
+    if (kind == EventKind::kUpdate && ChangesNothing(rows, row)) continue;
+    if (kind == EventKind::kAdd || kind == EventKind::kUpdate) joining.Add(row);
+    if (kind != EventKind::kAdd) leaving.Add(row);
+  }
+  AddRows(rows.after, joining);
+  if (!RemoveRows(rows.before, leaving)) {
+    return Internal("a change names a row that no group holds");
   }
   return table_.Settle();
 }
 
-void LiveGrouping::AddRow(std::span<const ColumnView> inputs, size_t row) {
-  const GroupNumber number = table_.FindOrAdd(inputs, row);
-  table_.AddRow(number, inputs, row);
-  Mark(number);
-  ++groups_[number].rows;
+void LiveGrouping::AddRows(std::span<const ColumnView> inputs, Members& joining) {
+  table_.FindOrAdd(inputs, joining.rows(), joining.groups());
+  while (groups_.size() < table_.size()) {
+    groups_.emplace_back();
+    published_.AddRow();
+  }
+  Prefetch(joining.groups());
+  for (size_t i = 0; i < joining.size; ++i) {
+    const GroupNumber number = joining.group_list[i];
+    table_.AddRow(number, inputs, joining.row_list[i]);
+    Mark(number);
+    ++groups_[number].rows;
+  }
 }
 
-bool LiveGrouping::RemoveRow(std::span<const ColumnView> inputs, size_t row) {
-  const std::optional<GroupNumber> number = table_.Find(inputs, row);
-  if (!number || groups_[*number].rows == 0 || !table_.RemoveRow(*number, inputs, row))
-    return false;
-  Mark(*number);
-  Group& group = groups_[*number];
-  --group.rows;
+bool LiveGrouping::RemoveRows(std::span<const ColumnView> inputs, Members& leaving) {
+  if (!table_.Find(inputs, leaving.rows(), leaving.groups())) return false;
+  Prefetch(leaving.groups());
   // Groups that come and go unseen must not pile up until they are published.
-  if (IsGone(group) && !group.shown) Drop(*number);
+  absl::InlinedVector<GroupNumber, limits::kResultBatchRows> unseen;
+  for (size_t i = 0; i < leaving.size; ++i) {
+    const GroupNumber number = leaving.group_list[i];
+    Group& group = groups_[number];
+    if (group.rows == 0 || !table_.RemoveRow(number, inputs, leaving.row_list[i])) return false;
+    Mark(number);
+    --group.rows;
+    if (!group.shown && IsGone(group)) unseen.push_back(number);
+  }
+  DropAll(unseen);
   return true;
 }
 
-bool LiveGrouping::UpdateRow(const Changes& rows, size_t row) {
-  if (ChangesNothing(rows, row)) return true;
-  if (!table_.SameKey(rows.before, rows.after, row)) {
-    AddRow(rows.after, row);
-    return RemoveRow(rows.before, row);
-  }
-  const std::optional<GroupNumber> number = table_.Find(rows.after, row);
-  if (!number) return false;
-  Mark(*number);
-  table_.AddRow(*number, rows.after, row);
-  return table_.RemoveRow(*number, rows.before, row);
+void LiveGrouping::Prefetch(std::span<const GroupNumber> numbers) const {
+  for (const GroupNumber number : numbers) __builtin_prefetch(&groups_[number]);
 }
 
-// Also takes note of a group that the table has just made.
 void LiveGrouping::Mark(GroupNumber number) {
-  if (number == groups_.size()) groups_.push_back({MeteredString(groups_.get_allocator())});
   Group& group = groups_[number];
   if (group.mark != kUnmarked) return;
   group.mark = static_cast<uint32_t>(marked_.size());
   marked_.push_back(number);
+}
+
+// From the highest number down, so that none of them is renumbered before its turn.
+void LiveGrouping::DropAll(std::span<GroupNumber> numbers) {
+  std::ranges::sort(numbers, std::greater());
+  for (const GroupNumber number : numbers) Drop(number);
 }
 
 void LiveGrouping::Drop(GroupNumber number) {
@@ -75,6 +91,7 @@ void LiveGrouping::Drop(GroupNumber number) {
     SwapRemove(marked_, mark);
   }
   table_.RemoveGroup(number);
+  published_.RemoveRow(number);
   SwapRemove(groups_, number);
   if (number < groups_.size() && groups_[number].mark != kUnmarked) {
     marked_[groups_[number].mark] = number;
@@ -89,45 +106,51 @@ absl::Status LiveGrouping::Publish(EventSink sink, size_t most) {
       due, [&](const GroupTable::Outputs& outputs) { return PublishBatch(outputs, sink); }));
   batch_.Send(sink);
 
-  // From the highest number down, so that none of these is renumbered before its turn.
-  const auto gone =
-      std::ranges::partition(due, [&](GroupNumber number) { return !IsGone(groups_[number]); });
-  std::ranges::sort(gone, std::greater());
-  for (const GroupNumber number : gone) Drop(number);
+  DropAll(
+      std::ranges::partition(due, [&](GroupNumber number) { return !IsGone(groups_[number]); }));
   marked_.resize(waiting);
   if (waiting == 0 && marked_.capacity() > 2 * limits::kResultBatchRows) marked_.shrink_to_fit();
   return absl::OkStatus();
 }
 
 absl::Status LiveGrouping::PublishBatch(const GroupTable::Outputs& outputs, EventSink sink) {
-  CellWriter writer;
+  Prefetch(outputs.groups);
+  for (const GroupNumber number : outputs.groups) published_.Prefetch(number);
   for (size_t row = 0; row < outputs.groups.size(); ++row) {
-    Group& group = groups_[outputs.groups[row]];
+    const GroupNumber number = outputs.groups[row];
+    Group& group = groups_[number];
     group.mark = kUnmarked;
     const bool was_shown = std::exchange(group.shown, !IsGone(group) && outputs.Passes(row));
-    std::string_view bytes;
     if (group.shown) {
-      bytes = format_.Encode(outputs.columns, row, writer).bytes;
-      if (is_result_) LG_RETURN_IF_ERROR(format_.CheckSize(bytes, outputs.columns, row));
-    }
-    if (group.shown && !was_shown) {
-      ++shown_;
-      batch_.Add(EventKind::kAdd, bytes, sink);
-    } else if (was_shown && !group.shown) {
+      if (is_result_) LG_RETURN_IF_ERROR(format_.CheckSize(outputs.columns, row));
+      Show(number, was_shown, outputs.columns, row, sink);
+    } else if (was_shown) {
       --shown_;
-      batch_.Add(IsGone(group) ? EventKind::kDeleted : EventKind::kFiltered, group.published, sink);
-    } else if (bytes != group.published) {
-      batch_.AddUpdate(group.published, bytes, sink);
+      batch_.Add(IsGone(group) ? EventKind::kDeleted : EventKind::kFiltered, published_, number,
+                 sink);
+      published_.ClearRow(number);
     }
-    group.published = bytes;
-    ShrinkIfSparse(group.published);
   }
   return absl::OkStatus();
 }
 
+void LiveGrouping::Show(GroupNumber number, bool was_shown, std::span<const ColumnView> columns,
+                        size_t row, EventSink sink) {
+  bool differs = !was_shown;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (was_shown && published_.Equals(number, i, columns[i], row)) continue;
+    if (was_shown) batch_.SetOldValue(published_, number, i);
+    published_.Set(number, i, columns[i], row);
+    differs = true;
+  }
+  if (!was_shown) ++shown_;
+  if (differs)
+    batch_.Add(was_shown ? EventKind::kUpdate : EventKind::kAdd, published_, number, sink);
+}
+
 void LiveGrouping::Read(EventSink sink) {
-  for (const Group& group : groups_) {
-    if (group.shown) batch_.Add(EventKind::kAdd, group.published, sink);
+  for (GroupNumber number = 0; number < groups_.size(); ++number) {
+    if (groups_[number].shown) batch_.Add(EventKind::kAdd, published_, number, sink);
   }
   batch_.Send(sink);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -16,6 +17,7 @@ class LiveGrouping {
   // `format` is for the stage's outputs.
   LiveGrouping(const GroupingStage& stage, RowFormat format, bool is_result, MemoryMeter& meter);
 
+  // At most a batch of matches.
   absl::Status Apply(const Changes& rows, std::span<const Match> matches);
   size_t marked() const { return marked_.size(); }
   // Sends how the marked groups differ from what was last published of them. Any beyond the
@@ -30,22 +32,35 @@ class LiveGrouping {
   static constexpr uint32_t kUnmarked = ~uint32_t{0};
 
   struct Group {
-    MeteredString published;  // If it is shown.
     uint64_t rows = 0;
     uint32_t mark = kUnmarked;  // Its place in `marked_`.
     bool shown = false;
   };
+  // The rows of a batch that join groups, or those that leave them.
+  struct Members {
+    void Add(uint32_t row) { row_list[size++] = row; }
+    std::span<const uint32_t> rows() const { return std::span(row_list).first(size); }
+    std::span<GroupNumber> groups() { return std::span(group_list).first(size); }
 
-  void AddRow(std::span<const ColumnView> inputs, size_t row);
-  bool RemoveRow(std::span<const ColumnView> inputs, size_t row);
-  bool UpdateRow(const Changes& rows, size_t row);
+    size_t size = 0;
+    std::array<uint32_t, limits::kResultBatchRows> row_list;
+    std::array<GroupNumber, limits::kResultBatchRows> group_list;
+  };
+
+  void AddRows(std::span<const ColumnView> inputs, Members& joining);
+  bool RemoveRows(std::span<const ColumnView> inputs, Members& leaving);
+  void Prefetch(std::span<const GroupNumber> numbers) const;
   bool IsGone(const Group& group) const { return group.rows == 0 && table_.has_keys(); }
   void Mark(GroupNumber number);
+  void DropAll(std::span<GroupNumber> numbers);
   void Drop(GroupNumber number);
   absl::Status PublishBatch(const GroupTable::Outputs& outputs, EventSink sink);
+  void Show(GroupNumber number, bool was_shown, std::span<const ColumnView> columns, size_t row,
+            EventSink sink);
 
   MeteredVector<GroupNumber> marked_;
   MeteredVector<Group> groups_;  // By their numbers in the table.
+  CellRows published_;           // The same; valid for those that are shown.
   GroupTable table_;
   uint64_t shown_ = 0;
   bool is_result_;  // Its rows go to clients, so their size is limited.

@@ -1,67 +1,117 @@
 #include "common/query/results/live_ranking.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace livegrid::results {
 namespace {
 
-// The rows between the last window and the fence, when it is set.
-constexpr uint64_t kMargin = 8;
+// The rows between the last window and the fence: this many when it is set, and up to twice that.
+constexpr uint64_t kMargin = 12;
+// The rows that one call of Prepare sorts.
+constexpr uint64_t kSliceRows = 16 * 1024;
 // No tree has this many rows.
 constexpr uint64_t kWholeReach = uint64_t{1} << 32;
+
+uint64_t EndOf(Window window) { return std::min(window.offset + window.limit, kWholeReach); }
+bool WasThere(EventKind kind) { return kind != EventKind::kAdd; }
+bool IsThere(EventKind kind) { return kind == EventKind::kAdd || kind == EventKind::kUpdate; }
 
 }  // namespace
 
 LiveRanking::LiveRanking(RowFormat format, MemoryMeter& meter)
-    : deferred_(meter),
-      format_(std::move(format)),
+    : far_(meter),
       pool_(meter),
       tree_(pool_, meter),
       windows_(Metered<OpenWindow>(meter)),
+      format_(std::move(format)),
       batch_(format_, meter),
       meter_(meter) {}
 
-absl::Status LiveRanking::Apply(const Changes& rows, std::span<const Match> matches) {
-  CellWriter old_bytes;
-  CellWriter new_bytes;
+absl::Status LiveRanking::Apply(const Changes& rows, std::span<const Match> matches,
+                                ChangeMemo* memo) {
+  Prefetch(rows, matches, memo);
+  Writers writers;
   for (const Match& match : matches) {
-    LG_RETURN_IF_ERROR(ApplyOne(rows, match, old_bytes, new_bytes));
+    const EncodedChange change = Encode(rows, match, memo, writers);
+    if (match.kind == EventKind::kUpdate && change.changes_nothing) continue;
+    if (IsThere(match.kind)) {
+      LG_RETURN_IF_ERROR(format_.CheckSize(change.after.bytes, rows.after, match.row));
+    }
+    ApplyOne(match.kind, change);
   }
-  if (lost_row_) return Internal("a change names a row that the sorted result does not hold");
+  if (lost_row_ || far_.lost_row()) {
+    return Internal("a change names a row that the sorted result does not hold");
+  }
   return absl::OkStatus();
 }
 
-absl::Status LiveRanking::ApplyOne(const Changes& rows, const Match& match, CellWriter& old_bytes,
-                                   CellWriter& new_bytes) {
-  if (match.kind == EventKind::kUpdate && ChangesNothing(rows, match.row)) return absl::OkStatus();
-  const bool fence_too_near = fence_ != kNoFence && before_fence_ <= reach_;
-  if (deferred_.full() || fence_too_near || before_fence_ > reach_ + (2 * kMargin)) CatchUp();
-
-  const bool was_there = match.kind != EventKind::kAdd;
-  const bool is_there = match.kind == EventKind::kAdd || match.kind == EventKind::kUpdate;
-  EncodedRow before;
-  EncodedRow after;
-  if (was_there) before = format_.EncodeSortKey(rows.before, match.row, old_bytes);
-  if (is_there) {
-    after = format_.Encode(rows.after, match.row, new_bytes);
-    LG_RETURN_IF_ERROR(format_.CheckSize(after.bytes, rows.after, match.row));
+// With many results in a process, each finds its own memory and the batch's out of the cache.
+void LiveRanking::Prefetch(const Changes& rows, std::span<const Match> matches,
+                           const ChangeMemo* memo) const {
+  far_.Prefetch();
+  tree_.PrefetchRoot();
+  __builtin_prefetch(windows_.data());
+  for (const Match& match : matches) {
+    if (memo != nullptr && memo->Prefetch(match.row)) continue;
+    for (size_t i = 0; i < rows.after.size(); ++i) {
+      const size_t word = size_t{match.row} * rows.after[i].type.width();
+      __builtin_prefetch(rows.after[i].words + word);
+      __builtin_prefetch(rows.before[i].words + word);
+    }
   }
-  const EventKind reason = is_there ? EventKind::kFiltered : match.kind;
-  const uint64_t from = was_there ? Erase(before, reason) : kNowhere;
-  const uint64_t to = is_there ? Insert(after) : kNowhere;
+}
+
+EncodedChange LiveRanking::Encode(const Changes& rows, const Match& match, ChangeMemo* memo,
+                                  Writers& out) const {
+  if (memo != nullptr) {
+    const std::optional<EncodedChange> kept = memo->Find(match.row);
+    if (kept && !(IsThere(match.kind) && kept->after.bytes.empty())) return *kept;
+  }
+  EncodedChange change;
+  // To another result, the same change may be of another kind.
+  if (memo != nullptr || WasThere(match.kind)) {
+    change.before = format_.EncodeSortKey(rows.before, match.row, out.before);
+  }
+  if (IsThere(match.kind)) {
+    change.after = format_.Encode(rows.after, match.row, out.after);
+    change.changes_nothing = ChangesNothing(rows, match.row);
+  }
+  if (memo != nullptr) memo->Keep(match.row, change);
+  return change;
+}
+
+void LiveRanking::ApplyOne(EventKind kind, const EncodedChange& change) {
+  // If a row leaves the last window, the next must be at hand.
+  if (tree_.size() <= reach_) GrowTree(reach_ + kMargin);
+  if (tree_.size() > std::max(reach_, prepared_) + (2 * kMargin)) ShrinkTree();
+
+  const bool is_deleted = !IsThere(kind) && kind != EventKind::kFiltered;
+  uint64_t from = kNowhere;
+  uint64_t to = kNowhere;
+  if (WasThere(kind)) {
+    if (far_.Covers(change.before.sort_key())) {
+      far_.Erase(change.before.sort_key());
+    } else {
+      from = Erase(change.before.sort_key(), is_deleted ? kind : EventKind::kFiltered);
+    }
+  }
+  if (IsThere(kind)) {
+    if (far_.Covers(change.after.sort_key())) {
+      far_.Add(change.after);
+    } else {
+      to = Insert(change.after);
+    }
+  }
   if (std::min(from, to) < reach_) CrossEdges(from, to);
-  if (changed_ && !is_there) Explain(before.key(), match.kind);
-  if (changed_ && !was_there) Explain(after.key(), EventKind::kFiltered);
-  return absl::OkStatus();
+  if (is_deleted && changed_) {
+    has_deleted_ = true;
+    Explain(change.before.key(), kind);
+  }
+  if (has_deleted_ && !WasThere(kind)) Explain(change.after.key(), EventKind::kFiltered);
 }
 
 uint64_t LiveRanking::Insert(const EncodedRow& encoded) {
-  if (PrefixOf(encoded.sort_key()) > fence_) {
-    deferred_.Insert(encoded);
-    return kNowhere;
-  }
-  ++before_fence_;
-  tree_.PrefetchLeaf(encoded.sort_key());
   const RankTree::Cursor place = tree_.Seek(encoded.sort_key());
   Row* row = pool_.Make(encoded);
   tree_.Insert(place, row);
@@ -73,18 +123,12 @@ uint64_t LiveRanking::Insert(const EncodedRow& encoded) {
   return place.rank();
 }
 
-uint64_t LiveRanking::Erase(const EncodedRow& encoded, EventKind reason) {
-  if (PrefixOf(encoded.sort_key()) > fence_) {
-    deferred_.Erase(encoded);
-    return kNowhere;
-  }
-  tree_.PrefetchLeaf(encoded.sort_key());
-  const RankTree::Cursor place = tree_.Seek(encoded.sort_key());
-  if (!place.IsAt(encoded.sort_key())) {
+uint64_t LiveRanking::Erase(std::string_view sort_key, EventKind reason) {
+  const RankTree::Cursor place = tree_.Seek(sort_key);
+  if (!place.IsAt(sort_key)) {
     lost_row_ = true;
     return kNowhere;
   }
-  if (before_fence_ > 0) --before_fence_;
   Row* row = tree_.Erase(place);
   if (place.rank() < reach_) {
     for (const OpenWindow& window : windows_) {
@@ -95,11 +139,20 @@ uint64_t LiveRanking::Erase(const EncodedRow& encoded, EventKind reason) {
   return place.rank();
 }
 
-void LiveRanking::CatchUp() {
-  if (!deferred_.ApplyTo(tree_, pool_)) lost_row_ = true;
-  before_fence_ = std::min(reach_ + kMargin, tree_.size());
-  fence_ =
-      before_fence_ == tree_.size() ? kNoFence : PrefixOf(tree_.At(before_fence_ - 1)->sort_key());
+void LiveRanking::GrowTree(uint64_t rows) {
+  while (tree_.size() < rows && far_.has_fence()) {
+    far_.TakeFirst(rows - tree_.size(), [&](const EncodedRow& row) {
+      tree_.Insert(tree_.Seek(row.sort_key()), pool_.Make(row));
+    });
+  }
+}
+
+void LiveRanking::ShrinkTree() {
+  for (uint64_t i = 0; i < kMargin; ++i) {
+    Row* last = tree_.Erase(tree_.SeekRank(tree_.size() - 1));
+    far_.AddFirst(last->encoded());
+    pool_.Release(last);
+  }
 }
 
 void LiveRanking::CrossEdges(uint64_t from, uint64_t to) {
@@ -127,6 +180,7 @@ void LiveRanking::Explain(std::string_view key, EventKind reason) {
 void LiveRanking::Flush(LiveResult::Emit emit) {
   if (!changed_) return;
   changed_ = false;
+  has_deleted_ = false;
   for (const OpenWindow& window : windows_) {
     window.difference->Report(batch_, [&](const Changes& rows, std::span<const EventKind> events) {
       emit(window.id, rows, events);
@@ -134,12 +188,19 @@ void LiveRanking::Flush(LiveResult::Emit emit) {
   }
 }
 
+bool LiveRanking::Prepare(Window window) {
+  prepared_ = std::max(prepared_, EndOf(window));
+  GrowTree(std::min(EndOf(window) + kMargin, tree_.size() + kSliceRows));
+  return tree_.size() >= EndOf(window) || !far_.has_fence();
+}
+
 void LiveRanking::Open(WindowId id, Window window) {
   meter_.Charge(sizeof(WindowDifference));
-  windows_.push_back({window.offset, std::min(window.offset + window.limit, kWholeReach), id,
-                      std::make_unique<WindowDifference>(pool_, meter_)});
+  windows_.push_back(
+      {window.offset, EndOf(window), id, std::make_unique<WindowDifference>(pool_, meter_)});
   reach_ = std::max(reach_, windows_.back().end);
-  CatchUp();
+  prepared_ = 0;
+  if (tree_.size() < reach_) GrowTree(reach_ + kMargin);
 }
 
 void LiveRanking::Close(WindowId id) {

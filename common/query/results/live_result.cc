@@ -10,6 +10,7 @@
 
 namespace livegrid {
 
+using results::ChangeMemo;
 using results::LiveGrouping;
 using results::RowFormat;
 
@@ -30,10 +31,10 @@ class LiveResult::Pipeline {
     }
   }
 
-  absl::Status Apply(const Changes& inputs, std::span<const Match> matches) {
+  absl::Status Apply(const Changes& inputs, std::span<const Match> matches, ChangeMemo* memo) {
     while (!matches.empty() && error_.ok()) {
       const size_t count = std::min(matches.size(), limits::kResultBatchRows);
-      ApplyAt(0, inputs, matches.first(count));
+      ApplyAt(0, inputs, matches.first(count), memo);
       matches = matches.subspan(count);
     }
     return error_;
@@ -54,6 +55,8 @@ class LiveResult::Pipeline {
     Keep(meter_.Check());
     return error_;
   }
+
+  bool Prepare(Window window) { return !ranking_ || ranking_->Prepare(window); }
 
   WindowId Open(Window window) {
     const WindowId id = std::exchange(next_window_, Next(next_window_));
@@ -94,9 +97,10 @@ class LiveResult::Pipeline {
 
   bool FeedsAnother(size_t stage) const { return ranking_ || stage + 1 < groupings_.size(); }
 
-  void ApplyAt(size_t stage, const Changes& rows, std::span<const Match> matches) {
+  void ApplyAt(size_t stage, const Changes& rows, std::span<const Match> matches,
+               ChangeMemo* memo) {
     if (stage == groupings_.size()) {
-      Keep(ranking_->Apply(rows, matches));
+      Keep(ranking_->Apply(rows, matches, memo));
     } else {
       Keep(groupings_[stage]->Apply(rows, matches));
       // What waits for a flush is then bounded by the windows, not by the number of groups.
@@ -112,7 +116,7 @@ class LiveResult::Pipeline {
     Keep(groupings_[stage]->Publish([&](const Changes& rows, std::span<const EventKind> events) {
       absl::InlinedVector<Match, limits::kResultBatchRows> matches;
       for (uint32_t row = 0; row < events.size(); ++row) matches.push_back({row, {}, events[row]});
-      if (error_.ok()) ApplyAt(stage + 1, rows, matches);
+      if (error_.ok()) ApplyAt(stage + 1, rows, matches, nullptr);
     }));
   }
 
@@ -129,13 +133,15 @@ LiveResult::LiveResult(const SelectPlan& plan, size_t max_bytes)
     : pipeline_(std::make_unique<Pipeline>(plan, max_bytes)) {}
 LiveResult::~LiveResult() = default;
 
-absl::Status LiveResult::Apply(const Changes& inputs, std::span<const Match> matches) {
-  return pipeline_->Apply(inputs, matches);
+absl::Status LiveResult::Apply(const Changes& inputs, std::span<const Match> matches,
+                               ChangeMemo* memo) {
+  return pipeline_->Apply(inputs, matches, memo);
 }
 absl::Status LiveResult::Flush(Emit emit, size_t most_groups) {
   return pipeline_->Flush(emit, most_groups);
 }
 size_t LiveResult::groups_left() const { return pipeline_->groups_left(); }
+bool LiveResult::Prepare(Window window) { return pipeline_->Prepare(window); }
 WindowId LiveResult::Open(Window window) { return pipeline_->Open(window); }
 void LiveResult::Close(WindowId window) { pipeline_->Close(window); }
 void LiveResult::Read(WindowId window, Emit emit) { pipeline_->Read(window, emit); }

@@ -13,6 +13,10 @@
 
 namespace livegrid {
 
+namespace results {
+class ChangeMemo;
+}  // namespace results
+
 enum class WindowId : uint32_t {};
 
 // The groups or the top-N of a query, kept current at O(log n) a change, and read through any
@@ -30,14 +34,18 @@ class LiveResult {
 
   // Takes the changes that concern the query's condition, in order; a match's query is ignored.
   // There may be only one or two, so a call costs next to nothing by itself. An error names the
-  // memory limit and is final, here and in Flush.
-  absl::Status Apply(const Changes& inputs, std::span<const Match> matches);
+  // memory limit and is final, here and in Flush. A `memo` has these inputs selected.
+  absl::Status Apply(const Changes& inputs, std::span<const Match> matches,
+                     results::ChangeMemo* memo = nullptr);
   // Emits the net difference in each open window since the last flush, a bounded batch at a time.
   // Without a window it stops after `most_groups`, and is not a whole flush while any are left.
   absl::Status Flush(Emit emit, size_t most_groups = SIZE_MAX);
   size_t groups_left() const;
 
   // The rest only after a flush and before the next Apply.
+  // Opening a window that lies far past the others sorts the rows up to it. Prepare does a slice
+  // of that work beforehand, and returns whether it was the last.
+  bool Prepare(Window window);
   WindowId Open(Window window);
   void Close(WindowId window);
   // Emits the window's rows as adds, a bounded batch at a time.

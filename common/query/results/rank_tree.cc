@@ -7,8 +7,8 @@ namespace livegrid::results {
 namespace {
 
 // A node splits when it fills, so between calls it has a free slot.
-constexpr uint32_t kSlots = 32;
-constexpr uint32_t kMinSlots = 8;
+constexpr uint32_t kSlots = 64;
+constexpr uint32_t kMinSlots = 16;
 constexpr uint64_t kNoPrefix = ~uint64_t{0};
 
 }  // namespace
@@ -181,24 +181,16 @@ RankTree::Cursor RankTree::SeekRank(uint64_t rank) const {
   return cursor;
 }
 
-const RankTree::Node& RankTree::LeafNear(uint64_t prefix) const {
+void RankTree::PrefetchRoot() const { root_->Prefetch(); }
+
+void RankTree::PrefetchLeaf(std::string_view sort_key) const {
+  const uint64_t prefix = PrefixOf(sort_key);
   const Node* node = root_;
   for (size_t level = height_; level > 0; --level) {
     const uint32_t slot = std::min(node->CountBelow(prefix), node->size - 1);
     node = static_cast<const Branch*>(node)->children[slot];
   }
-  return *node;
-}
-
-void RankTree::PrefetchLeaf(std::string_view sort_key) const {
-  LeafNear(PrefixOf(sort_key)).Prefetch();
-}
-
-void RankTree::PrefetchRow(std::string_view sort_key) const {
-  const uint64_t prefix = PrefixOf(sort_key);
-  const Node& leaf = LeafNear(prefix);
-  const uint32_t slot = leaf.CountBelow(prefix);
-  if (slot < leaf.size) leaf.rows[slot]->Prefetch();
+  node->Prefetch();
 }
 
 void RankTree::Insert(const Cursor& place, Row* row) {

@@ -2,22 +2,13 @@
 
 #include <array>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 #include "common/query/results/memory_meter.h"
 #include "common/query/results/row_pool.h"
+#include "common/query/results/sort_key.h"
 
 namespace livegrid::results {
-
-// The first eight bytes of a sort key, padded with zeros, as a number of the same order. A word
-// must be readable at the start of `key`, here and wherever the tree is given one.
-inline uint64_t PrefixOf(std::string_view key) {
-  uint64_t word = 0;
-  std::memcpy(&word, key.data(), sizeof word);
-  word = __builtin_bswap64(word);
-  return key.size() >= sizeof word ? word : word & ~(~uint64_t{0} >> (8 * key.size()));
-}
 
 // Rows in the order of their sort keys, found by key or by rank in O(log n): a B+ tree whose
 // branches count the rows below them. Nodes hold the first eight bytes of each key, so a search
@@ -25,8 +16,8 @@ inline uint64_t PrefixOf(std::string_view key) {
 class RankTree {
   struct Node;
   struct Branch;
-  // Every node but the root has at least 8 entries.
-  static constexpr size_t kMaxLevels = 12;
+  // Every node but the root has at least 16 entries.
+  static constexpr size_t kMaxLevels = 9;
 
  public:
   // A place in the tree, valid until the tree changes.
@@ -60,9 +51,9 @@ class RankTree {
   // `rank` is less than size().
   Cursor SeekRank(uint64_t rank) const;
   Row* At(uint64_t rank) const { return SeekRank(rank).row(); }
-  // Two steps, some time apart, that take the cache misses out of a later Seek.
+  // Each takes cache misses out of a later Seek.
+  void PrefetchRoot() const;
   void PrefetchLeaf(std::string_view sort_key) const;
-  void PrefetchRow(std::string_view sort_key) const;
 
   // Takes over a reference to `row`, which belongs at `place`.
   void Insert(const Cursor& place, Row* row);
@@ -70,7 +61,6 @@ class RankTree {
   Row* Erase(const Cursor& place);
 
  private:
-  const Node& LeafNear(uint64_t prefix) const;
   Node* NewNode(size_t level);
   void DeleteNode(Node* node, size_t level);
   void DeleteSubtree(Node* node, size_t level);

@@ -36,11 +36,10 @@ void PutExpressions(std::span<const SelectPlan::Output> list, ByteWriter& out) {
   for (const SelectPlan::Output& item : list) out.PutString(item.expression.Fingerprint());
 }
 
-std::string FingerprintOf(const SelectPlan& plan) {
+std::string FamilyOf(const SelectPlan& plan) {
   ByteWriter out;
   out.Put(plan.table->id);
   out.Put(plan.window.has_value());
-  out.PutString(plan.condition.Fingerprint());
   out.Put(plan.groupings.size());
   for (const SelectPlan::Grouping& grouping : plan.groupings) {
     PutExpressions(grouping.keys, out);
@@ -59,11 +58,19 @@ std::string FingerprintOf(const SelectPlan& plan) {
   return std::string(out.Finish().view());
 }
 
+std::string FingerprintOf(std::string_view family, const Expression& condition) {
+  ByteWriter out;
+  out.PutString(family);
+  out.PutString(condition.Fingerprint());
+  return std::string(out.Finish().view());
+}
+
 }  // namespace
 
 ResultShape::ResultShape(const SelectPlan& plan)
     : inputs(results::Stages::Of(plan).inputs),
       layout(LayoutOf(plan)),
-      fingerprint(FingerprintOf(plan)) {}
+      family(FamilyOf(plan)),
+      fingerprint(FingerprintOf(family, plan.condition)) {}
 
 }  // namespace livegrid

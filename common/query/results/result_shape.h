@@ -18,6 +18,8 @@ struct ResultShape {
   // A result row has the layout's key and then its columns. A field's id is its place in that row;
   // a selected key column has the key's field, under whatever name.
   ResultLayout layout;
+  // Equal for queries that differ at most in their conditions, windows and names.
+  std::string family;
   // Equal for queries that have the same rows in the same order, whatever their windows and names,
   // provided that both have a window or neither has.
   std::string fingerprint;

@@ -33,6 +33,7 @@ RowFormat RowFormat::Plain(std::vector<DataType> types) {
 
 void RowFormat::Decode(std::string_view bytes, std::span<Column> columns) const {
   for (const auto& [column, order, repeated] : cells_) {
+    if (!repeated && MoveShortCell(bytes, order.descending, columns[column])) continue;
     const std::string_view cell = TakeCell(bytes, columns[column].type(), order.descending);
     if (!repeated) AppendCell(cell, order.descending, columns[column]);
   }

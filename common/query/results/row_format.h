@@ -65,20 +65,22 @@ class RowFormat {
   EncodedRow Encode(std::span<const ColumnView> columns, size_t row, CellWriter& out) const {
     return EncodeRest(EncodeSortKey(columns, row, out), columns, row, out);
   }
-  // Appends the row to `columns`, which have types().
+  // Appends the row to `columns`, which have types(). A word may be read from any of its bytes.
   void Decode(std::string_view bytes, std::span<Column> columns) const;
 
-  // At least what the row's fields occupy in columns.
-  size_t ShownBytesBound(std::string_view bytes) const {
-    return (bytes.size() + (sizeof(Int128) * cells_.size())) * most_shown_;
+  // At least what a row's fields occupy in columns, if its encoding or its long text has `bytes`.
+  size_t ShownBytesBound(size_t bytes) const {
+    return (bytes + (sizeof(Int128) * cells_.size())) * most_shown_;
   }
-  // An error if the row, whose encoding is `bytes`, is too large to be sent.
+  // An error if the row is too large to be sent. The second is for one whose encoding is `bytes`.
+  absl::Status CheckSize(std::span<const ColumnView> columns, size_t row) const {
+    size_t bytes = 0;
+    for (const ColumnView& column : columns) bytes += column.CellBytes(row);
+    return CheckSize(bytes, columns, row);
+  }
   absl::Status CheckSize(std::string_view bytes, std::span<const ColumnView> columns,
                          size_t row) const {
-    if (ShownBytesBound(bytes) <= limits::kResultRowBytes) [[likely]] {
-      return absl::OkStatus();
-    }
-    return CheckExactSize(columns, row);
+    return CheckSize(bytes.size(), columns, row);
   }
 
  private:
@@ -86,6 +88,12 @@ class RowFormat {
            CellWriter& out) const {
     const Cell* cells = cells_.data();
     for (size_t i = first; i < end; ++i) out.Put(columns[cells[i].column], row, cells[i].order);
+  }
+  absl::Status CheckSize(size_t bytes, std::span<const ColumnView> columns, size_t row) const {
+    if (ShownBytesBound(bytes) <= limits::kResultRowBytes) [[likely]] {
+      return absl::OkStatus();
+    }
+    return CheckExactSize(columns, row);
   }
   absl::Status CheckExactSize(std::span<const ColumnView> columns, size_t row) const;
 

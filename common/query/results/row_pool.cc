@@ -1,26 +1,26 @@
 #include "common/query/results/row_pool.h"
 
-#include <algorithm>
 #include <cstring>
 #include <memory>
 
 namespace livegrid::results {
 namespace {
 
-constexpr size_t kLargestSpare = 1024;
+constexpr size_t kSpareBytes = 4 * limits::kKiB;
 
 }  // namespace
 
 RowPool::~RowPool() {
-  while (spare_count_ > 0) Free(spares_[--spare_count_]);
+  while (spare_ != nullptr) Free(TakeSpare());
 }
 
 Row* RowPool::Make(const EncodedRow& encoded) {
   const size_t size = encoded.bytes.size();
-  Row* row = spare_count_ > 0 ? spares_[--spare_count_] : Allocate(size);
-  if (row->capacity_ < size || row->capacity_ > (2 * size) + 32) [[unlikely]] {
+  const size_t padded = size + sizeof(uint64_t);
+  Row* row = spare_ != nullptr ? TakeSpare() : Allocate(padded);
+  if (row->capacity_ < padded || row->capacity_ > (2 * padded) + 32) [[unlikely]] {
     Free(row);
-    row = Allocate(size);
+    row = Allocate(padded);
   }
   row->references_ = 1;
   row->size_ = static_cast<uint32_t>(size);
@@ -32,16 +32,23 @@ Row* RowPool::Make(const EncodedRow& encoded) {
 
 void RowPool::Release(Row* row) {
   if (row == nullptr || --row->references_ > 0) return;
-  if (spare_count_ < spares_.size() && row->capacity_ <= kLargestSpare) {
-    spares_[spare_count_++] = row;
-  } else {
-    Free(row);
-  }
+  if (spare_bytes_ + row->capacity_ > kSpareBytes) return Free(row);
+  spare_bytes_ += row->capacity_;
+  std::memcpy(static_cast<void*>(row + 1), static_cast<void*>(&spare_), sizeof(void*));
+  spare_ = row;
+}
+
+Row* RowPool::TakeSpare() {
+  Row* row = spare_;
+  std::memcpy(static_cast<void*>(&spare_), row + 1, sizeof(void*));
+  __builtin_prefetch(spare_);
+  spare_bytes_ -= row->capacity_;
+  return row;
 }
 
 Row* RowPool::Allocate(size_t size) {
   // All that malloc would set aside anyway: 8 bytes short of a multiple of 16.
-  const size_t block = ((sizeof(Row) + std::max<size_t>(size, 8) + 23) & ~size_t{15}) - 8;
+  const size_t block = ((sizeof(Row) + size + 23) & ~size_t{15}) - 8;
   meter_.Charge(block);
   Row* row = std::construct_at(static_cast<Row*>(::operator new(block)));
   row->capacity_ = static_cast<uint32_t>(block - sizeof(Row));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -10,7 +9,7 @@
 namespace livegrid::results {
 
 // An immutable copy of an EncodedRow, in one block with its bytes. The tree and the windows that
-// have yet to report the row share it. A word may be read from the start of its bytes.
+// have yet to report the row share it. A word may be read from any of its bytes.
 class Row {
  public:
   EncodedRow encoded() const {
@@ -42,7 +41,7 @@ class Row {
   uint32_t key_end_ = 0;
 };
 
-// Makes and frees rows. It keeps the last few small ones that were freed, so the new image of an
+// Makes and frees rows. It keeps a few KiB of those that were freed, so the new image of an
 // updated row usually takes the block of the old one.
 class RowPool {
  public:
@@ -57,12 +56,13 @@ class RowPool {
   void Release(Row* row);
 
  private:
+  Row* TakeSpare();
   Row* Allocate(size_t size);
   void Free(Row* row);
 
+  Row* spare_ = nullptr;  // The bytes of each point to the next.
+  size_t spare_bytes_ = 0;
   MemoryMeter& meter_;
-  size_t spare_count_ = 0;
-  std::array<Row*, 16> spares_{};
 };
 
 }  // namespace livegrid::results

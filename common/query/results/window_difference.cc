@@ -1,12 +1,15 @@
 #include "common/query/results/window_difference.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
-#include <utility>
+
+#include "common/query/results/sort_key.h"
 
 namespace livegrid::results {
 
 WindowDifference::WindowDifference(RowPool& pool, MemoryMeter& meter)
-    : entries_(Metered<Entry>(meter)), sorted_(Metered<Entry>(meter)), pool_(pool) {}
+    : entries_(Metered<Entry>(meter)), pool_(pool) {}
 
 WindowDifference::~WindowDifference() { Clear(); }
 
@@ -37,11 +40,22 @@ void WindowDifference::Explain(std::string_view key, EventKind reason) {
 
 void WindowDifference::Report(EventBatch& batch, EventSink sink) {
   if (entries_.empty()) return;
-  for (const Entry& entry : entries_) sorted_.push_back(entry);
-  std::ranges::sort(sorted_, {}, [](const Entry& entry) {
-    return std::pair(entry.after != nullptr, entry.latest().sort_key());
+  struct Place {
+    bool stays;
+    uint64_t prefix;
+    const Entry* entry;
+  };
+  absl::InlinedVector<Place, 64> order;
+  for (const Entry& entry : entries_) {
+    order.push_back({entry.after != nullptr, PrefixOf(entry.latest().sort_key()), &entry});
+  }
+  std::ranges::sort(order, [](const Place& a, const Place& b) {
+    if (a.stays != b.stays) return b.stays;
+    if (a.prefix != b.prefix) return a.prefix < b.prefix;
+    return a.entry->latest().sort_key() < b.entry->latest().sort_key();
   });
-  for (const auto& [before, after, reason] : sorted_) {
+  for (const Place& place : order) {
+    const auto& [before, after, reason] = *place.entry;
     if (after == nullptr) {
       batch.Add(reason, before->bytes(), sink);
     } else if (before == nullptr) {
@@ -51,8 +65,6 @@ void WindowDifference::Report(EventBatch& batch, EventSink sink) {
     }
   }
   batch.Send(sink);
-  sorted_.clear();
-  ShrinkIfSparse(sorted_);
   Clear();
 }
 

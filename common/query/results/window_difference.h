@@ -51,7 +51,6 @@ class WindowDifference {
   void Clear();
 
   absl::flat_hash_set<Entry, ByKey, ByKey, Metered<Entry>> entries_;
-  MeteredVector<Entry> sorted_;
   RowPool& pool_;
 };
 

@@ -64,7 +64,7 @@ class FollowedQuery {
     if (const auto row = table_.extract(id)) Log(kind, row.mapped(), row.mapped());
   }
 
-  absl::Status Apply() {
+  absl::Status Apply(results::ChangeMemo* memo = nullptr) {
     const std::vector<ChangeKind> kinds = std::exchange(kinds_, {});
     const auto before = ColumnsOf(std::exchange(before_, {}), plan_.table->EmptyColumns());
     const auto after = ColumnsOf(std::exchange(after_, {}), plan_.table->EmptyColumns());
@@ -77,7 +77,7 @@ class FollowedQuery {
       return columns;
     };
     return live_.Apply({{}, kinds, ViewsOf(inputs(after)), ViewsOf(inputs(before))},
-                       MatchesIn({{}, kinds, ViewsOf(after), ViewsOf(before)}));
+                       MatchesIn({{}, kinds, ViewsOf(after), ViewsOf(before)}), memo);
   }
 
   absl::Status TryFlush() {
@@ -92,6 +92,7 @@ class FollowedQuery {
     return events_;
   }
 
+  bool Prepare(Window window) { return live_.Prepare(window); }
   WindowId Open(Window window) {
     const WindowId id = live_.Open(window);
     copies_[id].window = window;

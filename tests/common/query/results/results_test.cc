@@ -1,6 +1,8 @@
+#include <deque>
 #include <limits>
 #include <string>
 
+#include "common/query/results/change_memo.h"
 #include "tests/common/query/results/followed_query.h"
 #include "tests/simulation/dice.h"
 
@@ -140,6 +142,69 @@ TEST(RandomChanges, ANarrowWindowIsExactAfterEveryFewChanges) {
   }
 }
 
+// The far rows fill many piles, and all of them pass through the window in the end.
+TEST(RandomChanges, ANarrowWindowWorksThroughThousandsOfRows) {
+  constexpr int kRows = 2400;
+  for (const char* order : {"i", "s"}) {
+    Dice dice(11);
+    FollowedQuery query(fmt::format("select n from t order by {} limit 3", order));
+    const auto put = [&](int id) {
+      const int64_t rank = (id / 300 * 10) + dice.Below(10);
+      query.Put(
+          id, {Int(rank), fmt::format("{:>30}", rank), {}, {}, {}, {}, {}, {}, Int(dice.Below(9))});
+    };
+    for (int id = 0; id < kRows; ++id) put(id);
+    for (int first = 0; first < kRows && !HasFailure(); first += 400) {
+      for (int left = 700; left > 0; --left)
+        put(dice.OneIn(4) ? kRows - 1 : dice.Between(first, kRows - 1));
+      for (int id = first; id < first + 400; ++id) query.Delete(id);
+      query.Flush();
+      query.ExpectExact();
+    }
+  }
+}
+
+// A change is an add to one, an update to another and a remove to a third.
+TEST(RandomChanges, ResultsThatShareEncodedChangesAreEachExact) {
+  Dice dice(12);
+  results::ChangeMemo memo;
+  const std::array<char, 2> families{};
+  std::deque<FollowedQuery> queries;
+  for (const char* order : {"s desc", "d"}) {
+    for (const char* condition : {"n < 5", "n >= 3", "b"}) {
+      queries.emplace_back(
+          fmt::format("select i from t where {} order by {} limit 4", condition, order));
+    }
+  }
+  for (uint64_t batch = 1; batch <= 12 && !HasFailure(); ++batch) {
+    for (int left = 60; left > 0; --left) {
+      const int id = dice.Below(80);
+      const std::optional<Values> row =
+          dice.OneIn(5) ? std::nullopt : std::optional(RandomRow(dice));
+      for (FollowedQuery& query : queries) row ? query.Put(id, *row) : query.Delete(id);
+    }
+    for (const size_t place : {0, 1, 3, 2, 4, 5}) {
+      memo.Select(batch, &families[place / 3]);
+      ASSERT_TRUE(IsOk(queries[place].Apply(&memo)));
+      queries[place].Flush();
+      queries[place].ExpectExact();
+    }
+  }
+}
+
+TEST(DeepWindows, ArePreparedInSlicesWhileRowsChange) {
+  FollowedQuery query("select i from t order by i desc limit 1");
+  for (int id = 0; id < 20'000; ++id) query.Put(id, {Int(id)});
+  query.Flush();
+  const Window deep = {.offset = 19'000, .limit = 2};
+  EXPECT_FALSE(query.Prepare(deep));
+  query.Delete(5000);
+  EXPECT_THAT(query.Flush(), IsEmpty());
+  EXPECT_TRUE(query.Prepare(deep));
+  query.Open(deep);
+  EXPECT_THAT(query.events(), ElementsAre("add 998 998", "add 997 997"));
+}
+
 class TopThree : public testing::Test {
  protected:
   TopThree() {
@@ -178,6 +243,12 @@ TEST_F(TopThree, ARowThatIsPushedOutAndThenDeletedWasDeleted) {
   query_.Put(7, {Int(99)});
   query_.Delete(3);
   EXPECT_THAT(query_.Flush(), ElementsAre("deleted 3", "add 7 99"));
+}
+
+TEST_F(TopThree, ARowThatIsDeletedAndComesBackBelowTheWindowWasFiltered) {
+  query_.Delete(3);
+  query_.Put(3, {Int(1)});
+  EXPECT_THAT(query_.Flush(), ElementsAre("filtered 3", "add 4 60"));
 }
 
 TEST_F(TopThree, ChangesThatCancelOrDoNotShowGiveNothing) {
