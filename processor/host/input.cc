@@ -1,5 +1,7 @@
 #include "processor/host/input.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -113,6 +115,13 @@ void Input::OnRow(const RowEvent& event) {
     OnError(LimitExceeded("one of its columns is over the limit of {} bytes in a mirror",
                           limits::kMirrorColumnBytes));
   }
+}
+
+void Input::Prefetch(const RowEvent& event, int step) const {
+  if (!mirror_) return;
+  absl::InlinedVector<Cell, 4> key;
+  for (size_t i = 0; i < key_.size(); ++i) key.push_back(event.key(i));
+  mirror_->Prefetch(RowSet::Key(key), step);
 }
 
 void Input::OnReset(const absl::Status& /*reason*/) {

@@ -46,6 +46,7 @@ class Input final : public client::Subscriber {
 
   void OnStarted(const ResultLayout& layout) override;
   void OnRow(const RowEvent& event) override;
+  void Prefetch(const RowEvent& event, int step) const override;
   void OnLive() override { whole_ = status_.ok(); }
   void OnReset(const absl::Status& reason) override;
   void OnError(const absl::Status& reason) override;

@@ -57,6 +57,14 @@ void Mirror::Remove(const RowSet::Key& key) {
   if (!noting_) rows_.Erase(slot);
 }
 
+void Mirror::Prefetch(const RowSet::Key& key, int step) const {
+  if (step == 0) return rows_.PrefetchIndex(key);
+  const Slot slot = rows_.PrefetchRow(key);
+  if (slot == kNoSlot) return;
+  __builtin_prefetch(&holds_[slot]);
+  __builtin_prefetch(&noted_[slot]);
+}
+
 void Mirror::Note(Slot slot, bool existed) {
   if (!noting_ || std::exchange(noted_[slot], 1) != 0) return;
   if (!existed) {

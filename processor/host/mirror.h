@@ -43,6 +43,8 @@ class Mirror {
   // Between steps. A cell without a column is left as it is; a new row has them all.
   void Put(const RowSet::Key& key, std::span<const Cell> row);
   void Remove(const RowSet::Key& key);
+  // For either of those, in the steps of Subscriber::Prefetch.
+  void Prefetch(const RowSet::Key& key, int step) const;
 
   // The first has no changes, since no job has seen the rows before it.
   std::span<const RowChange> BeginStep();

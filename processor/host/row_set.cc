@@ -26,6 +26,15 @@ Slot RowSet::Find(const Key& key) const {
   return found == index_.end() ? kNoSlot : *found;
 }
 
+Slot RowSet::PrefetchRow(const Key& key) const {
+  const auto found = index_.find(Likely{key.hash});
+  if (found == index_.end()) return kNoSlot;
+  for (const Column& column : columns_) {
+    __builtin_prefetch(column.view().words + (size_t{*found} * column.type().width()));
+  }
+  return *found;
+}
+
 Slot RowSet::Add(const Key& key, std::span<const Cell> row) {
   Slot slot = slots();
   if (free_.empty()) {

@@ -39,6 +39,10 @@ class RowSet {
   std::span<const uint64_t> hashes() const { return hashes_; }
 
   Slot Find(const Key& key) const;
+  // Two steps, some time apart, that take the cache misses out of finding and changing a row. The
+  // second gives the slot that the row probably has, or kNoSlot.
+  void PrefetchIndex(const Key& key) const { index_.prefetch(key); }
+  Slot PrefetchRow(const Key& key) const;
   // `row` has a cell for each column, and a key that is new.
   Slot Add(const Key& key, std::span<const Cell> row);
   void Set(Slot slot, size_t column, Cell cell) {
@@ -47,17 +51,23 @@ class RowSet {
   void Erase(Slot slot);
 
  private:
+  // Equal to any key whose hash the index cannot tell from this.
+  struct Likely {
+    uint64_t hash = 0;
+  };
   // The index holds only slots, and reads their keys from the columns.
   struct SlotHash {
     using is_transparent = void;
     size_t operator()(Slot slot) const { return rows->hashes_[slot]; }
     size_t operator()(const Key& key) const { return key.hash; }
+    size_t operator()(Likely key) const { return key.hash; }
     const RowSet* rows;
   };
   struct SlotEqual {
     using is_transparent = void;
     bool operator()(Slot a, Slot b) const { return a == b; }
     bool operator()(Slot slot, const Key& key) const;
+    bool operator()(Slot /*slot*/, Likely /*key*/) const { return true; }
     const RowSet* rows;
   };
 

@@ -64,6 +64,7 @@ LaneMask Joiner::LookUp(Input& input) {
   const ColumnViews key = input.key.Run(columns_.views(), size());
   LaneMask hits;
   input.rows.assign(size(), kNoSlot);
+  for (const Slot row : inputs_.front().rows) input.referrers.Prefetch(row);
   for (uint32_t i = 0; i < size(); ++i) {
     const Slot row = inputs_.front().rows[i];
     if (std::ranges::any_of(key, [&](const ColumnView& part) { return part.IsNull(i); })) {

@@ -17,6 +17,9 @@ class Referrers {
   // A row refers to at most one key, so this replaces what it referred to.
   void Link(Slot row, uint64_t hash);
   void Unlink(Slot row);
+  void Prefetch(Slot row) const {
+    if (row < nodes_.size()) __builtin_prefetch(&nodes_[row]);
+  }
 
   // Each gives kNoSlot at the end. No row may be linked or unlinked during a walk.
   Slot First(uint64_t hash) const;
