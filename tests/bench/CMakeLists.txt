@@ -7,3 +7,5 @@ add_executable(peer_bench ${sources})
 target_compile_options(peer_bench PRIVATE ${LIVEGRID_WARNINGS})
 target_precompile_headers(peer_bench REUSE_FROM library_headers)
 target_link_libraries(peer_bench PRIVATE livegrid_cli ${HIREDIS_LIBRARY} ${NATS_LIBRARY})
+
+add_subdirectory(micro)

@@ -34,10 +34,10 @@ void ChoosePoints(const Anchors::Branch& branch, Usable usable, AnchorChoice& ch
 void ChooseIntervals(const Anchors::Branch& branch, Usable usable, AnchorChoice& choice) {
   for (const Anchors::Interval& interval : branch.intervals) {
     if (!usable(interval.subject)) continue;
-    if (choice.interval == nullptr || (interval.bounded() && !choice.interval->bounded())) {
-      choice.interval = &interval;
-    } else if (interval.bounded() && choice.across == nullptr) {
-      choice.across = &interval;
+    const Anchors::Interval* next = &interval;
+    for (const Anchors::Interval** side : {&choice.interval, &choice.across}) {
+      if (next == nullptr) break;
+      if (*side == nullptr || (next->bounded() && !(*side)->bounded())) std::swap(*side, next);
     }
   }
 }
@@ -56,10 +56,11 @@ void ChooseSubstrings(const Anchors::Branch& branch, Usable usable, AnchorChoice
     longest = folded.size();
     choice.text_subject = subject;
   }
-  if (choice.across != nullptr || longest <= WorthInBytes(choice.interval, choice.text_subject)) {
+  const bool closed_box = choice.across != nullptr && choice.across->bounded();
+  if (closed_box || longest <= WorthInBytes(choice.interval, choice.text_subject)) {
     return;
   }
-  choice.interval = nullptr;
+  choice.interval = choice.across = nullptr;
   for (const auto& [subject, folded] : branch.substrings) {
     if (subject == choice.text_subject) choice.substrings.push_back(folded);
   }

@@ -15,6 +15,8 @@ struct AnchorChoice {
   static AnchorChoice Of(const Anchors::Branch& branch, absl::FunctionRef<bool(size_t)> usable);
 
   bool has_filter() const { return interval != nullptr || !substrings.empty(); }
+  // Whether all that it has is an interval with an open end, which half of all rows may be in.
+  bool is_open() const { return points.empty() && interval != nullptr && !interval->bounded(); }
 
   std::vector<const Anchors::Points*> points;  // The longest list first.
   // For where the points alone are not enough: an interval, two of them as a box, or substrings.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/query/functions/unicode.h"
-#include "common/query/index/order_key.h"
+#include "common/query/index/bands.h"
+#include "common/query/index/sort_by_row.h"
 
 namespace livegrid {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 // added, which the table's width bounds.
 constexpr size_t kMaxSubjects = 32;
 constexpr size_t kMaxGroups = 32;
-constexpr size_t kCrowded = 8;
+constexpr ptrdiff_t kSeveralSubjects = 3;
 
 // The hash of every combination of one value from each list.
 std::vector<uint64_t> Combinations(std::span<const Anchors::Points* const> lists) {
@@ -31,115 +31,98 @@ std::vector<uint64_t> Combinations(std::span<const Anchors::Points* const> lists
 
 }  // namespace
 
-AnchorTable::Subject::Subject(const Expression& expression)
-    : shape(expression),
-      reads(expression.Columns()),
-      computed{Column(expression.type()), Column(expression.type())} {}
-
-void AnchorTable::Subject::Prepare(const Changes& changes, uint32_t first, uint32_t count,
-                                   Evaluator& evaluator) {
-  touched = std::ranges::any_of(reads, [&](ColumnIndex column) { return changes.Touches(column); });
-  if (shape.code().back().opcode == Opcode::kColumn) {
-    images = {changes.after[reads.front()], changes.before[reads.front()]};
-    offset = first;
-    return;
-  }
-  for (Column& column : computed) column.Clear();
-  evaluator.Compute(shape, changes.after, first, count, computed[kAfter]);
-  if (touched) evaluator.Compute(shape, changes.before, first, count, computed[kBefore]);
-  images = {computed[kAfter].view(), computed[touched ? kBefore : kAfter].view()};
-  offset = 0;
-}
-
-void AnchorTable::Filter::RemoveIf(absl::FunctionRef<bool(QueryId)> remove) {
-  intervals.RemoveIf(remove);
-  boxes.RemoveIf([&](const BoxSide& side) { return remove(side.query); });
-  if (!substrings) return;
-  substrings->RemoveIf(remove);
-  if (substrings->empty()) substrings.reset();
-}
-
-std::optional<std::vector<AnchorChoice>> AnchorTable::Choose(const Anchors& anchors) const {
+std::optional<AnchorTable::Choices> AnchorTable::Choose(const Expression& condition,
+                                                        const Anchors& anchors) const {
   const auto usable = [&](size_t index) {
-    const Anchors::Subject& subject = anchors.subjects[index];
-    return subject.expression.is_column() || subjects_.contains(subject.fingerprint) ||
-           std::max(subjects_.size(), anchors.subjects.size()) < kMaxSubjects;
+    return MayUse(anchors.subjects[index], anchors.subjects.size());
   };
-  std::vector<AnchorChoice> choices;
+  Choices choices;
   for (const Anchors::Branch& branch : anchors.branches) {
     const AnchorChoice& choice = choices.emplace_back(AnchorChoice::Of(branch, usable));
     if (choice.points.empty() && !choice.has_filter()) return std::nullopt;
   }
+  const bool open = std::ranges::any_of(choices, &AnchorChoice::is_open);
+  if (open && AreClosed(FindBands(condition.code))) return std::nullopt;
   return choices;
 }
 
-bool AnchorTable::Add(const Anchors& anchors, QueryId query) {
-  std::optional<std::vector<AnchorChoice>> choices = Choose(anchors);
-  if (!choices) return false;
-  for (AnchorChoice& choice : *choices) File(anchors, std::move(choice), query);
-  return true;
-}
-
-AnchorTable::Group* AnchorTable::FindGroup(const Anchors& anchors, const AnchorChoice& choice) {
-  const auto same = [&](const SubjectPtr& subject, const Anchors::Points* points) {
-    return subject == Intern(anchors.subjects[points->subject]);
+// Arithmetic that differs only in its constants from several subjects in use is each query's own,
+// and a sieve does better with it.
+bool AnchorTable::MayUse(const Anchors::Subject& subject, size_t among) const {
+  if (subject.expression.is_column() || subjects_.contains(subject.fingerprint)) return true;
+  if (std::max(subjects_.size(), among) >= kMaxSubjects) return false;
+  const std::span<const Instruction> code = subject.expression.code;
+  const auto is_alike = [&](const auto& held) {
+    return std::ranges::equal(held.second->code(), code);
   };
-  const auto found = std::ranges::find_if(groups_, [&](const Group& group) {
-    return std::ranges::equal(group.subjects, choice.points, same);
-  });
-  return found == groups_.end() ? nullptr : &*found;
+  return std::ranges::count_if(subjects_, is_alike) < kSeveralSubjects || !MultiplyOut(code).back();
 }
 
-void AnchorTable::File(const Anchors& anchors, AnchorChoice choice, QueryId query) {
+void AnchorTable::Add(const Anchors& anchors, Choices choices, QueryId query) {
+  if (filings_.size() <= Raw(query)) filings_.resize(Raw(query) + 1);
+  Filing& first = filings_[Raw(query)];
+  for (AnchorChoice& choice : choices) {
+    const auto is_empty = [](const Anchors::Points* list) { return list->values->size() == 0; };
+    if (std::ranges::any_of(choice.points, is_empty)) continue;
+    Filing filing = File(anchors, std::move(choice), query);
+    if (first.group == nullptr) {
+      first = std::move(filing);
+      continue;
+    }
+    if (!first.other_branches) first.other_branches = std::make_unique<std::vector<Filing>>();
+    first.other_branches->push_back(std::move(filing));
+  }
+}
+
+AnchorTable::Filing AnchorTable::File(const Anchors& anchors, AnchorChoice choice, QueryId query) {
+  Filing filing{.group = &GroupOf(anchors, choice)};
+  const std::vector<uint64_t> hashes = Combinations(choice.points);
+  filing.hashes.assign(hashes.begin(), hashes.end());
+  Buckets& buckets = filing.group->buckets;
+  for (const uint32_t hash : filing.hashes) {
+    if (!choice.points.empty() && buckets.Add(hash, query, choice.has_filter())) continue;
+    Filters& filters = buckets.FiltersOf(hash);
+    if (!filing.further) {
+      filing.further = std::make_unique<Filters::Key>(KeyOf(anchors, choice, filters));
+    }
+    filters.Add(*filing.further, query);
+  }
+  return filing;
+}
+
+// Puts the choice's points in the group's order, and keeps only one list if there are too many
+// groups.
+AnchorTable::Group& AnchorTable::GroupOf(const Anchors& anchors, AnchorChoice& choice) {
   const Anchors::Points* longest = choice.points.empty() ? nullptr : choice.points.front();
   std::ranges::sort(choice.points, {}, [&](const Anchors::Points* points) -> const std::string& {
     return anchors.subjects[points->subject].fingerprint;
   });
-  Group* group = FindGroup(anchors, choice);
-  if (group == nullptr && groups_.size() >= kMaxGroups && longest != nullptr) {
+  std::vector<SubjectPtr> subjects;
+  subjects.reserve(choice.points.size());
+  for (const Anchors::Points* points : choice.points) {
+    subjects.push_back(Intern(anchors.subjects[points->subject]));
+  }
+  for (const std::unique_ptr<Group>& group : groups_) {
+    if (group->subjects == subjects) return *group;
+  }
+  if (groups_.size() >= kMaxGroups && subjects.size() > 1) {
     choice.points = {longest};
-    group = FindGroup(anchors, choice);
+    return GroupOf(anchors, choice);
   }
-  if (group == nullptr) {
-    group = &groups_.emplace_back();
-    for (const Anchors::Points* points : choice.points) {
-      group->subjects.push_back(Intern(anchors.subjects[points->subject]));
-    }
-  }
-
-  for (const uint64_t hash : Combinations(choice.points)) {
-    Bucket& bucket = group->buckets[hash];
-    const bool crowded = choice.points.empty() || bucket.queries.size() >= kCrowded;
-    if (crowded && choice.has_filter()) {
-      FileFurther(anchors, choice, query, bucket);
-    } else {
-      bucket.queries.push_back(query);
-    }
-  }
+  return *groups_.emplace_back(std::make_unique<Group>(Group{std::move(subjects)}));
 }
 
-void AnchorTable::FileFurther(const Anchors& anchors, const AnchorChoice& choice, QueryId query,
-                              Bucket& bucket) {
-  const Anchors::Interval* interval = choice.interval;
-  const SubjectPtr subject =
-      Intern(anchors.subjects[interval != nullptr ? interval->subject : choice.text_subject]);
-  const SubjectPtr across =
-      choice.across != nullptr ? Intern(anchors.subjects[choice.across->subject]) : nullptr;
-  if (!bucket.filters) bucket.filters = std::make_unique<std::vector<Filter>>();
-  auto filter = std::ranges::find_if(*bucket.filters, [&](const Filter& held) {
-    return held.subject == subject && held.across == across;
-  });
-  if (filter == bucket.filters->end()) filter = bucket.filters->insert(filter, {subject, across});
-
-  if (interval == nullptr) {
-    if (!filter->substrings) filter->substrings = std::make_unique<SubstringTable>();
-    filter->substrings->Add(choice.substrings, query);
-  } else if (choice.across != nullptr) {
-    filter->boxes.Add(interval->low, interval->high,
-                      {choice.across->low, choice.across->high, query});
-  } else {
-    filter->intervals.Add(interval->low, interval->high, query);
+Filters::Key AnchorTable::KeyOf(const Anchors& anchors, const AnchorChoice& choice,
+                                const Filters& filters) {
+  if (choice.interval == nullptr) {
+    const SubjectPtr text = Intern(anchors.subjects[choice.text_subject]);
+    return {.subject = text, .place = filters.ChooseWindow(*text, choice.substrings)};
   }
+  const SubjectPtr subject = Intern(anchors.subjects[choice.interval->subject]);
+  const auto& [number, low, high] = *choice.interval;
+  if (choice.across == nullptr) return {.subject = subject, .place = Box{low, high}};
+  return {subject, Intern(anchors.subjects[choice.across->subject]),
+          Box{low, high, choice.across->low, choice.across->high}};
 }
 
 AnchorTable::SubjectPtr AnchorTable::Intern(const Anchors::Subject& subject) {
@@ -148,84 +131,76 @@ AnchorTable::SubjectPtr AnchorTable::Intern(const Anchors::Subject& subject) {
   return held;
 }
 
-void AnchorTable::RemoveIf(absl::FunctionRef<bool(QueryId)> remove) {
-  for (Group& group : groups_) {
-    for (auto next = group.buckets.begin(); next != group.buckets.end();) {
-      const auto entry = next++;
-      auto& [queries, filters] = entry->second;
-      queries.erase(std::remove_if(queries.begin(), queries.end(), remove), queries.end());
-      if (filters) {
-        for (Filter& filter : *filters) filter.RemoveIf(remove);
-        std::erase_if(*filters, [](const Filter& filter) { return filter.empty(); });
-        if (filters->empty()) filters.reset();
-      }
-      if (queries.empty() && !filters) group.buckets.erase(entry);
+void AnchorTable::Remove(QueryId query) {
+  const auto unfile = [&](const Filing& filing) {
+    for (const uint32_t hash : filing.hashes) {
+      filing.group->buckets.Remove(hash, query, filing.further.get());
     }
-    if (group.buckets.size() < group.buckets.capacity() / 8) group.buckets.rehash(0);
-  }
-  std::erase_if(groups_, [](const Group& group) { return group.buckets.empty(); });
+  };
+  Filing& first = filings_[Raw(query)];
+  unfile(first);
+  if (first.other_branches) std::ranges::for_each(*first.other_branches, unfile);
+  first = {};
+  first.hashes.shrink_to_fit();
+  std::erase_if(groups_, [](const auto& group) { return group->buckets.empty(); });
   absl::erase_if(subjects_, [](const auto& entry) { return entry.second.use_count() == 1; });
 }
 
-void AnchorTable::Prepare(const Changes& changes, uint32_t first, uint32_t count,
-                          Evaluator& evaluator) {
-  first_ = first;
+// The table, the buckets and the queries are each a pass, so that their cache misses overlap.
+uint32_t AnchorTable::Propose(const Changes& changes, uint32_t first, uint32_t end, size_t enough,
+                              Evaluator& evaluator, std::vector<Proposal>& out) {
   for (const auto& [fingerprint, subject] : subjects_) {
-    subject->Prepare(changes, first, count, evaluator);
+    subject->Prepare(changes, first, end - first, evaluator);
   }
-  for (Group& group : groups_) {
-    group.touched = std::ranges::any_of(group.subjects, &Subject::touched);
-    for (const Image image : {kAfter, kBefore}) {
-      if (image == kBefore && !group.touched) break;
-      group.hashes[image].assign(count, 0);
-      for (const SubjectPtr& subject : group.subjects) {
-        HashCells(subject->images[image], subject->offset, group.hashes[image]);
-      }
+  visits_.clear();
+  for (const std::unique_ptr<Group>& group : groups_) {
+    Probe(*group, changes.kinds.subspan(first, end - first), first);
+  }
+  if (groups_.size() > 1) SortByRow(first, visits_, spare_visits_);
+
+  out.clear();
+  for (const Visit& visit : visits_) {
+    const uint32_t row = visit.row;
+    if (out.size() >= enough && out.back().row != row) return row;
+    if (visit.bucket == nullptr) {
+      out.push_back({row, visit.query});
+      continue;
     }
+    auto& [queries, filters] = *visit.bucket;
+    queries.ForEach([&](QueryId query) { out.push_back({row, query}); });
+    if (!filters.empty()) filters.Find(row, row - first, visit.images, folded_, out);
   }
+  return end;
 }
 
-void AnchorTable::Propose(uint32_t row, bool is_update, std::vector<QueryId>& out) {
-  constexpr uint32_t kLookAhead = 8;
-  const uint32_t index = row - first_;
-  for (const Group& group : groups_) {
-    const std::vector<uint64_t>& hashes = group.hashes[kAfter];
-    if (index + kLookAhead < hashes.size()) group.buckets.prefetch(hashes[index + kLookAhead]);
-    const bool moved = is_update && group.touched && group.hashes[kBefore][index] != hashes[index];
-    for (const Image image : {kAfter, kBefore}) {
-      if (image == kBefore && !moved) break;
-      const auto found = group.buckets.find(group.hashes[image][index]);
-      if (found == group.buckets.end()) continue;
-      const Bucket& bucket = found->second;
-      for (const QueryId query : bucket.queries) out.push_back(query);
-      if (!bucket.filters) continue;
-      Search(bucket, image, index, /*only_touched=*/false, out);
-      if (is_update && !moved) Search(bucket, kBefore, index, /*only_touched=*/true, out);
+void AnchorTable::Probe(Group& group, std::span<const ChangeKind> kinds, uint32_t first) {
+  using Images = Filters::Images;
+  const bool touched = std::ranges::any_of(group.subjects, &Subject::touched);
+  for (const Image image : {kAfter, kBefore}) {
+    if (image == kBefore && !touched) break;
+    hashes_[image].assign(kinds.size(), 0);
+    for (const SubjectPtr& subject : group.subjects) {
+      HashCells(subject->values(image), subject->offset(), hashes_[image]);
     }
   }
-}
-
-void AnchorTable::Search(const Bucket& bucket, Image image, uint32_t index, bool only_touched,
-                         std::vector<QueryId>& out) {
-  for (const Filter& filter : *bucket.filters) {
-    const Subject& subject = *filter.subject;
-    const ColumnView& values = subject.images[image];
-    const uint32_t row = subject.offset + index;
-    const bool touched = subject.touched || (filter.across && filter.across->touched);
-    if ((only_touched && !touched) || values.IsNull(row)) continue;
-    const uint64_t key = OrderKey(values, row);
-    filter.intervals.Stab(key, [&](QueryId query) { out.push_back(query); });
-    if (filter.across) {
-      const uint64_t other = OrderKey(filter.across->images[image], filter.across->offset + index);
-      filter.boxes.Stab(key, [&](const BoxSide& side) {
-        if (other >= side.low && other <= side.high) out.push_back(side.query);
-      });
+  const auto probe = [&](uint32_t index, uint64_t hash, Images images) {
+    const Buckets::Ref* ref = group.buckets.Find(static_cast<uint32_t>(hash));
+    if (ref == nullptr) return;
+    Buckets::Bucket* bucket = ref->is_bucket() ? &group.buckets[*ref] : nullptr;
+    __builtin_prefetch(bucket);
+    visits_.push_back({first + index, ref->query(), bucket, images});
+  };
+  constexpr uint32_t kLookAhead = 16;
+  const std::span<const uint64_t> after = hashes_[kAfter];
+  const std::span<const uint64_t> before = hashes_[touched ? kBefore : kAfter];
+  for (uint32_t i = 0; i < kinds.size(); ++i) {
+    if (i + kLookAhead < kinds.size()) {
+      group.buckets.Prefetch(static_cast<uint32_t>(after[i + kLookAhead]));
     }
-    if (filter.substrings) {
-      folded_.clear();
-      unicode::AppendFolded(values.Text(row), folded_);
-      filter.substrings->Find(folded_, out);
-    }
+    const bool is_update = kinds[i] == ChangeKind::kUpdate;
+    const bool moved = is_update && before[i] != after[i];
+    probe(i, after[i], is_update && !moved ? Images::kBoth : Images::kAfter);
+    if (moved) probe(i, before[i], Images::kBefore);
   }
 }
 

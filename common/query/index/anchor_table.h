@@ -2,21 +2,19 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
-#include <absl/functional/function_ref.h>
 
 #include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "common/data/change_record.h"
 #include "common/query/evaluator.h"
 #include "common/query/index/anchor_choice.h"
-#include "common/query/index/interval_tree.h"
-#include "common/query/index/match.h"
-#include "common/query/index/substring_table.h"
+#include "common/query/index/buckets.h"
 
 namespace livegrid {
 
@@ -28,77 +26,59 @@ namespace livegrid {
 // row visits.
 class AnchorTable {
  public:
-  // What Add would file of each branch; nothing if it would fail.
-  std::optional<std::vector<AnchorChoice>> Choose(const Anchors& anchors) const;
-  // Files every branch, or returns false and files none if some branch has no usable anchor.
-  bool Add(const Anchors& anchors, QueryId query);
-  void RemoveIf(absl::FunctionRef<bool(QueryId)> remove);
+  using Choices = std::vector<AnchorChoice>;
 
-  // Prepares to propose for rows [first, first + count) of `changes`, at most a tile of them.
-  void Prepare(const Changes& changes, uint32_t first, uint32_t count, Evaluator& evaluator);
-  // Appends the queries that either image of `row` may match, some perhaps repeatedly.
-  void Propose(uint32_t row, bool is_update, std::vector<QueryId>& out);
+  // What to file of each branch of the condition's anchors. Nothing if some branch has no usable
+  // anchor, or a sieve is likely to do better.
+  std::optional<Choices> Choose(const Expression& condition, const Anchors& anchors) const;
+
+  void Add(const Anchors& anchors, Choices choices, QueryId query);
+  // Takes time for what the query has filed, and none for the others.
+  void Remove(QueryId query);
+
+  // Replaces `out` with the queries that either image of rows [first, end) may match, in order of
+  // row and some perhaps repeatedly. The rows are at most a tile. Stops at the end of a row once it
+  // has `enough`, and returns where.
+  uint32_t Propose(const Changes& changes, uint32_t first, uint32_t end, size_t enough,
+                   Evaluator& evaluator, std::vector<Proposal>& out);
 
  private:
-  enum Image : uint8_t { kAfter, kBefore };
-
-  struct Subject {
-    explicit Subject(const Expression& expression);
-    void Prepare(const Changes& changes, uint32_t first, uint32_t count, Evaluator& evaluator);
-
-    Shape shape;
-    std::vector<ColumnIndex> reads;
-    // For the prepared rows, from `offset` on:
-    std::array<ColumnView, 2> images;
-    uint32_t offset = 0;
-    bool touched = false;
-    std::array<Column, 2> computed;
-  };
   using SubjectPtr = std::shared_ptr<Subject>;
 
-  // A box is an interval in a tree that carries the bounds of its other side.
-  struct BoxSide {
-    uint64_t low = 0;
-    uint64_t high = 0;
-    QueryId query{};
-  };
-  // The branches of a crowded bucket that are filed further by one subject, or by two for boxes.
-  struct Filter {
-    void RemoveIf(absl::FunctionRef<bool(QueryId)> remove);
-    bool empty() const { return intervals.empty() && boxes.empty() && !substrings; }
-
-    SubjectPtr subject;
-    SubjectPtr across;
-    IntervalTree<QueryId> intervals;
-    IntervalTree<BoxSide> boxes;
-    std::unique_ptr<SubstringTable> substrings;
-  };
-  struct Bucket {
-    absl::InlinedVector<QueryId, 4> queries;
-    std::unique_ptr<std::vector<Filter>> filters;
-  };
-  struct Prehashed {
-    size_t operator()(uint64_t hash) const { return hash; }
-  };
   // The buckets of all branches that have points on the same subjects.
   struct Group {
     std::vector<SubjectPtr> subjects;
-    absl::flat_hash_map<uint64_t, Bucket, Prehashed> buckets;
-    std::array<std::vector<uint64_t>, 2> hashes;  // Of the prepared rows.
-    bool touched = false;
+    Buckets buckets;
+  };
+  // Where a branch is.
+  struct Filing {
+    Group* group = nullptr;
+    absl::InlinedVector<uint32_t, 4> hashes;
+    std::unique_ptr<Filters::Key> further;  // If it is filed further under any of them.
+    std::unique_ptr<std::vector<Filing>> other_branches;
+  };
+  // A row has found a query that is alone under its hash, or else a bucket.
+  struct Visit {
+    uint32_t row = 0;
+    QueryId query{};
+    Buckets::Bucket* bucket = nullptr;
+    Filters::Images images{};
   };
 
-  void File(const Anchors& anchors, AnchorChoice choice, QueryId query);
-  void FileFurther(const Anchors& anchors, const AnchorChoice& choice, QueryId query,
-                   Bucket& bucket);
+  bool MayUse(const Anchors::Subject& subject, size_t among) const;
+  Filing File(const Anchors& anchors, AnchorChoice choice, QueryId query);
+  Filters::Key KeyOf(const Anchors& anchors, const AnchorChoice& choice, const Filters& filters);
   SubjectPtr Intern(const Anchors::Subject& subject);
-  Group* FindGroup(const Anchors& anchors, const AnchorChoice& choice);
-  void Search(const Bucket& bucket, Image image, uint32_t index, bool only_touched,
-              std::vector<QueryId>& out);
+  Group& GroupOf(const Anchors& anchors, AnchorChoice& choice);
+  void Probe(Group& group, std::span<const ChangeKind> kinds, uint32_t first);
 
   absl::flat_hash_map<std::string, SubjectPtr> subjects_;  // By fingerprint.
-  std::vector<Group> groups_;
-  uint32_t first_ = 0;
+  std::vector<std::unique_ptr<Group>> groups_;
+  std::vector<Filing> filings_;  // By query.
+
+  std::array<std::vector<uint64_t>, 2> hashes_;  // By image.
+  std::vector<Visit> visits_;
+  std::vector<Visit> spare_visits_;
   std::string folded_;
 };
 

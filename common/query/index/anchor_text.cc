@@ -9,6 +9,7 @@
 #include "common/query/expression_text.h"
 #include "common/query/index/anchor_choice.h"
 #include "common/query/index/anchor_table.h"
+#include "common/query/index/bands.h"
 #include "common/query/index/order_key.h"
 
 namespace livegrid {
@@ -84,8 +85,12 @@ std::vector<std::string> DescribeAnchors(const Expression& condition,
                                          std::span<const std::string> columns) {
   const Anchors anchors = FindAnchors(condition);
   if (anchors.branches.empty()) return {"none needed: no row can match"};
-  const std::optional<std::vector<AnchorChoice>> choices = AnchorTable().Choose(anchors);
-  if (!choices) return {"none: every change is verified"};
+  const std::optional<std::vector<AnchorChoice>> choices = AnchorTable().Choose(condition, anchors);
+  if (!choices) {
+    return {FindBands(condition.code).empty()
+                ? "none: every change is verified"
+                : "none: every change is verified, or sifted if many queries have this shape"};
+  }
   std::vector<std::string> lines;
   for (const AnchorChoice& choice : *choices) {
     if (lines.size() == kShownBranches) {

@@ -3,22 +3,25 @@
 #include <absl/container/node_hash_map.h>
 
 #include <algorithm>
-#include <array>
-#include <numeric>
+#include <limits>
+#include <string>
 
-#include "common/query/evaluator.h"
 #include "common/query/index/anchor_table.h"
+#include "common/query/index/family.h"
+#include "common/query/index/sort_by_row.h"
 
 namespace livegrid {
 namespace {
 
-constexpr uint64_t kSliceCandidates = uint64_t{64} * 1024;
+constexpr size_t kSliceWork = size_t{64} * 1024;
+// A sieve tries this many pairs in the time that verifying one takes.
+constexpr size_t kSiftedPerWork = 32;
+// It reads its members once for this many rows, or fewer if they could make too many candidates.
+constexpr size_t kSiftedRows = 16;
 
-EventKind Classify(ChangeKind change, bool before, bool after) {
-  if (change == ChangeKind::kRemove) return EventKind::kDeleted;
-  if (change == ChangeKind::kExpire) return EventKind::kExpired;
-  if (change == ChangeKind::kAdd || !before) return EventKind::kAdd;
-  return after ? EventKind::kUpdate : EventKind::kFiltered;
+std::string FamilyKey(std::span<const Instruction> code, Family::Kind kind) {
+  return std::string(reinterpret_cast<const char*>(code.data()), code.size_bytes()) +
+         static_cast<char>(kind);
 }
 
 }  // namespace
@@ -29,63 +32,38 @@ class QueryIndex::Impl {
 
   QueryId Add(const Expression& condition);
   void Remove(QueryId query);
-  size_t size() const { return size_; }
+  size_t size() const { return entries_.size() - free_.size(); }
   Expression ConditionOf(QueryId query) const {
     const Entry& entry = entries_[Raw(query)];
-    return entry.family->shape.Member(entry.member);
+    return entry.family->shape().Member(entry.member);
   }
-
   Slice MatchFrom(const Changes& changes, uint32_t first, std::vector<Match>& out);
 
  private:
-  // The queries that have one shape and are either all anchored or all not.
-  struct Family {
-    explicit Family(const Expression& first) : shape(first), reads(first.Columns()) {}
-
-    Shape shape;
-    std::vector<ColumnIndex> reads;
-    std::vector<QueryId> queries;  // By member of the shape.
-    bool anchored = false;
-    // The pairs proposed and not yet verified.
-    std::vector<uint32_t> rows;
-    std::vector<uint32_t> members;
-  };
   struct Entry {
     Family* family = nullptr;  // Null once removed.
     uint32_t member = 0;
     uint32_t stamp = 0;  // Of the last row that it was proposed for.
   };
 
-  static std::string FamilyKey(std::span<const Instruction> code, bool anchored);
-  void Propose(const Changes& changes, uint32_t first, Slice& slice);
-  void VerifyEveryPair(const Family& family, const Changes& changes, uint32_t first, uint32_t end,
-                       std::vector<Match>& out);
-  void Verify(const Family& family, Lanes members, const Changes& changes, Lanes rows,
-              uint32_t count, std::vector<Match>& out);
-  void SortByRow(uint32_t first, std::vector<Match>& matches);
+  Family::Kind Anchor(const Expression& condition, QueryId query);
+  // These return the row at which they stopped.
+  uint32_t ProposeByAnchors(const Changes& changes, uint32_t first, uint32_t end);
+  uint32_t ProposeBySieves(const Changes& changes, uint32_t first, uint32_t end, size_t members);
 
   bool use_anchors_;
-  size_t size_ = 0;
   std::vector<Entry> entries_;  // By id.
-  // Removal leaves a query's anchors in place. Its id is free once a sweep has taken them out.
-  std::vector<QueryId> removed_;
   std::vector<QueryId> free_;
   absl::node_hash_map<std::string, Family> families_;
   std::vector<Family*> unanchored_;
-  size_t unanchored_queries_ = 0;
   AnchorTable anchors_;
 
   uint32_t stamp_ = 0;
   Evaluator evaluator_;
-  std::vector<QueryId> proposed_;
+  std::vector<Proposal> proposals_;
   std::vector<Family*> pending_;  // Those with proposed pairs.
-  std::vector<Match> sorted_;
+  std::vector<Match> spare_matches_;
 };
-
-std::string QueryIndex::Impl::FamilyKey(std::span<const Instruction> code, bool anchored) {
-  return std::string(reinterpret_cast<const char*>(code.data()), code.size_bytes()) +
-         (anchored ? '+' : '-');
-}
 
 QueryId QueryIndex::Impl::Add(const Expression& condition) {
   auto query = static_cast<QueryId>(entries_.size());
@@ -95,127 +73,104 @@ QueryId QueryIndex::Impl::Add(const Expression& condition) {
     query = free_.back();
     free_.pop_back();
   }
-  const bool anchored = use_anchors_ && anchors_.Add(FindAnchors(condition), query);
-  const auto [held, is_new] = families_.try_emplace(FamilyKey(condition.code, anchored), condition);
+  const Family::Kind kind = use_anchors_ ? Anchor(condition, query) : Family::Kind::kOracle;
+  const auto [held, is_new] =
+      families_.try_emplace(FamilyKey(condition.code, kind), kind, condition, query);
   Family& family = held->second;
-  family.anchored = anchored;
-  if (is_new && !anchored) unanchored_.push_back(&family);
-  entries_[Raw(query)] = {&family, is_new ? 0 : family.shape.Add(condition)};
-  family.queries.push_back(query);
-  unanchored_queries_ += anchored ? 0 : 1;
-  ++size_;
+  if (is_new && kind != Family::Kind::kAnchored) unanchored_.push_back(&family);
+  entries_[Raw(query)] = {&family, is_new ? 0 : family.Add(condition, query)};
   return query;
+}
+
+Family::Kind QueryIndex::Impl::Anchor(const Expression& condition, QueryId query) {
+  const Anchors anchors = FindAnchors(condition);
+  std::optional<AnchorTable::Choices> choices = anchors_.Choose(condition, anchors);
+  if (!choices) return Family::Kind::kUnanchored;
+  anchors_.Add(anchors, *std::move(choices), query);
+  return Family::Kind::kAnchored;
 }
 
 void QueryIndex::Impl::Remove(QueryId query) {
   const Entry entry = std::exchange(entries_[Raw(query)], {});
   Family& family = *entry.family;
-  family.shape.SwapRemove(entry.member);
-  family.queries[entry.member] = family.queries.back();
-  entries_[Raw(family.queries.back())].member = entry.member;
-  family.queries.pop_back();
-  (family.anchored ? removed_ : free_).push_back(query);
-  unanchored_queries_ -= family.anchored ? 0 : 1;
-  --size_;
-  if (family.queries.empty()) {
-    if (!family.anchored) std::erase(unanchored_, &family);
-    families_.erase(FamilyKey(family.shape.code(), family.anchored));
-  }
-  if (removed_.size() > size_) {
-    anchors_.RemoveIf([&](QueryId id) { return entries_[Raw(id)].family == nullptr; });
-    free_.insert(free_.end(), removed_.begin(), removed_.end());
-    removed_.clear();
-  }
+  entries_[Raw(family.SwapRemove(entry.member))].member = entry.member;
+  const bool anchored = family.kind() == Family::Kind::kAnchored;
+  if (anchored) anchors_.Remove(query);
+  free_.push_back(query);
+  if (family.shape().size() > 0) return;
+  if (!anchored) std::erase(unanchored_, &family);
+  families_.erase(FamilyKey(family.shape().code(), family.kind()));
 }
 
 QueryIndex::Slice QueryIndex::Impl::MatchFrom(const Changes& changes, uint32_t first,
                                               std::vector<Match>& out) {
-  out.clear();
-  const size_t affordable = std::max<size_t>(1, kSliceCandidates / (unanchored_queries_ + 1));
+  size_t sifted = 0;
+  size_t unsifted = 0;
+  for (Family* family : unanchored_) {
+    (family->sieve() != nullptr ? sifted : unsifted) += family->shape().size();
+  }
+  const size_t row_work = 1 + (sifted / kSiftedPerWork);
+  const size_t affordable = std::max<size_t>(1, kSliceWork / (row_work + unsifted));
   const size_t rows = std::min({changes.kinds.size() - first, size_t{kTileLanes}, affordable});
   Slice slice{.end = first + static_cast<uint32_t>(rows)};
-  if (unanchored_queries_ < size_) Propose(changes, first, slice);
+  if (sifted + unsifted < size()) slice.end = ProposeByAnchors(changes, first, slice.end);
+  if (sifted > 0) slice.end = ProposeBySieves(changes, first, slice.end, sifted);
 
+  out.clear();
   for (Family* family : pending_) {
-    for (size_t done = 0; done < family->rows.size(); done += kTileLanes) {
-      const auto count =
-          static_cast<uint32_t>(std::min<size_t>(kTileLanes, family->rows.size() - done));
-      Verify(*family, Lanes::Pick(&family->members[done]), changes,
-             Lanes::Pick(&family->rows[done]), count, out);
-    }
-    family->rows.clear();
-    family->members.clear();
+    slice.candidates += family->VerifyProposed(changes, slice.end, evaluator_, out);
   }
+  for (Family* family : unanchored_) {
+    slice.candidates += family->sieve() != nullptr
+                            ? family->VerifyProposed(changes, slice.end, evaluator_, out)
+                            : family->VerifyEveryPair(changes, first, slice.end, evaluator_, out);
+  }
+  if (pending_.size() > 1 || !unanchored_.empty()) SortByRow(first, out, spare_matches_);
   pending_.clear();
-  for (const Family* family : unanchored_) VerifyEveryPair(*family, changes, first, slice.end, out);
-  slice.candidates += (slice.end - first) * unanchored_queries_;
-  slice.work = slice.end - first + slice.candidates;
-  SortByRow(first, out);
+  slice.work = ((slice.end - first) * row_work) + slice.candidates;
   return slice;
 }
 
-void QueryIndex::Impl::Propose(const Changes& changes, uint32_t first, Slice& slice) {
-  anchors_.Prepare(changes, first, slice.end - first, evaluator_);
-  for (uint32_t row = first; row < slice.end; ++row) {
-    proposed_.clear();
-    anchors_.Propose(row, changes.kinds[row] == ChangeKind::kUpdate, proposed_);
-    if (proposed_.empty()) continue;
-    if (++stamp_ == 0) {
-      for (Entry& entry : entries_) entry.stamp = 0;
-      stamp_ = 1;
-    }
-    for (const QueryId query : proposed_) {
-      Entry& entry = entries_[Raw(query)];
-      if (entry.family == nullptr || std::exchange(entry.stamp, stamp_) == stamp_) continue;
-      if (entry.family->rows.empty()) pending_.push_back(entry.family);
-      entry.family->rows.push_back(row);
-      entry.family->members.push_back(entry.member);
-      ++slice.candidates;
-    }
-    if (slice.candidates >= kSliceCandidates) slice.end = row + 1;
+uint32_t QueryIndex::Impl::ProposeByAnchors(const Changes& changes, uint32_t first, uint32_t end) {
+  end = anchors_.Propose(changes, first, end, kSliceWork, evaluator_, proposals_);
+  if (stamp_ > std::numeric_limits<uint32_t>::max() - kTileLanes) {
+    for (Entry& entry : entries_) entry.stamp = 0;
+    stamp_ = 0;
   }
+  constexpr size_t kLookAhead = 16;
+  const std::span<const Proposal> proposals = proposals_;
+  for (size_t i = 0; i < proposals.size(); ++i) {
+    if (i + kLookAhead < proposals.size()) {
+      __builtin_prefetch(&entries_[Raw(proposals[i + kLookAhead].query)]);
+    }
+    const auto [row, query] = proposals[i];
+    Entry& entry = entries_[Raw(query)];
+    const uint32_t stamp = stamp_ + 1 + (row - first);
+    if (std::exchange(entry.stamp, stamp) == stamp) continue;
+    if (entry.family->proposed() == 0) pending_.push_back(entry.family);
+    entry.family->Propose(row, entry.member);
+  }
+  stamp_ += end - first;
+  return end;
 }
 
-// The lanes run along whichever side is longer, so that no cell has to be gathered.
-void QueryIndex::Impl::VerifyEveryPair(const Family& family, const Changes& changes, uint32_t first,
-                                       uint32_t end, std::vector<Match>& out) {
-  const uint32_t members = family.shape.size();
-  if (members < end - first) {
-    for (uint32_t member = 0; member < members; ++member) {
-      Verify(family, Lanes::Repeat(member), changes, Lanes::From(first), end - first, out);
-    }
-    return;
+uint32_t QueryIndex::Impl::ProposeBySieves(const Changes& changes, uint32_t first, uint32_t end,
+                                           size_t members) {
+  for (Family* family : unanchored_) {
+    if (Sieve* sieve = family->sieve()) sieve->Prepare(changes, first, end - first, evaluator_);
   }
-  for (uint32_t row = first; row < end; ++row) {
-    for (uint32_t member = 0; member < members; member += kTileLanes) {
-      Verify(family, Lanes::From(member), changes, Lanes::Repeat(row),
-             std::min(kTileLanes, members - member), out);
+  const auto step =
+      static_cast<uint32_t>(std::clamp<size_t>(4 * kSliceWork / members, 1, kSiftedRows));
+  for (uint32_t row = first; row < end; row += step) {
+    const uint32_t next = std::min(end, row + step);
+    size_t proposed = 0;
+    for (Family* family : unanchored_) {
+      if (family->sieve() != nullptr) family->ProposeBySieve(row, next);
+      proposed += family->proposed();
     }
+    if (proposed >= kSliceWork) return next;
   }
-}
-
-void QueryIndex::Impl::Verify(const Family& family, Lanes members, const Changes& changes,
-                              Lanes rows, uint32_t count, std::vector<Match>& out) {
-  const LaneMask after = evaluator_.Run(family.shape, members, changes.after, rows, count).truth;
-  const bool touched = std::ranges::any_of(
-      family.reads, [&](ColumnIndex column) { return changes.Touches(column); });
-  const LaneMask before =
-      touched ? evaluator_.Run(family.shape, members, changes.before, rows, count).truth : after;
-  (before | after).ForEach([&](uint32_t lane) {
-    const uint32_t row = rows[lane];
-    out.push_back({row, family.queries[members[lane]],
-                   Classify(changes.kinds[row], before.Test(lane), after.Test(lane))});
-  });
-}
-
-void QueryIndex::Impl::SortByRow(uint32_t first, std::vector<Match>& matches) {
-  if (std::ranges::is_sorted(matches, {}, &Match::row)) return;
-  std::array<uint32_t, kTileLanes> starts{};
-  for (const Match& match : matches) ++starts[match.row - first];
-  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), uint32_t{0});
-  sorted_.resize(matches.size());
-  for (const Match& match : matches) sorted_[starts[match.row - first]++] = match;
-  matches.swap(sorted_);
+  return end;
 }
 
 QueryIndex::QueryIndex(bool use_anchors) : impl_(std::make_unique<Impl>(use_anchors)) {}

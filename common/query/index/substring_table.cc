@@ -18,12 +18,11 @@ void Slide(std::string_view text, size_t length, Visit visit) {
 
 }  // namespace
 
-void SubstringTable::Add(std::span<const std::string_view> substrings, QueryId query) {
+SubstringTable::Window SubstringTable::Choose(std::span<const std::string_view> substrings) const {
   // Each byte that a window is short of this many makes it about 16 times as common.
   constexpr size_t kRareBytes = 4;
   size_t lowest_cost = std::numeric_limits<size_t>::max();
-  size_t best_length = 1;
-  uint64_t best = 0;
+  Window best;
   for (const std::string_view substring : substrings) {
     const size_t length = std::min(substring.size(), kWindowBytes);
     const auto& windows = windows_[length - 1];
@@ -34,30 +33,31 @@ void SubstringTable::Add(std::span<const std::string_view> substrings, QueryId q
       // Of equals it takes the last, since names tend to differ at their end.
       if (cost > lowest_cost) return;
       lowest_cost = cost;
-      best_length = length;
-      best = window;
+      best = {window, length};
     });
   }
-  windows_[best_length - 1][best].queries.push_back(query);
+  return best;
 }
 
-void SubstringTable::RemoveIf(absl::FunctionRef<bool(QueryId)> remove) {
-  for (auto& windows : windows_) {
-    for (auto next = windows.begin(); next != windows.end();) {
-      const auto entry = next++;
-      auto& queries = entry->second.queries;
-      queries.erase(std::remove_if(queries.begin(), queries.end(), remove), queries.end());
-      if (queries.empty()) windows.erase(entry);
-    }
-    if (windows.size() < windows.capacity() / 8) windows.rehash(0);
-  }
+void SubstringTable::Add(Window window, QueryId query) {
+  windows_[window.length - 1][window.bytes].queries.Add(query);
+}
+
+void SubstringTable::Remove(Window window, QueryId query) {
+  auto& windows = windows_[window.length - 1];
+  const auto filed = windows.find(window.bytes);
+  if (filed == windows.end()) return;
+  filed->second.queries.Remove(query);
+  if (!filed->second.queries.empty()) return;
+  windows.erase(filed);
+  if (windows.size() < windows.capacity() / 8) windows.rehash(0);
 }
 
 bool SubstringTable::empty() const {
   return std::ranges::all_of(windows_, [](const auto& windows) { return windows.empty(); });
 }
 
-void SubstringTable::Find(std::string_view text, std::vector<QueryId>& out) {
+void SubstringTable::Find(std::string_view text, uint32_t row, std::vector<Proposal>& out) {
   ++searches_;
   for (size_t length = 1; length <= kWindowBytes; ++length) {
     auto& windows = windows_[length - 1];
@@ -67,7 +67,7 @@ void SubstringTable::Find(std::string_view text, std::vector<QueryId>& out) {
       if (found == windows.end()) return;
       Filed& filed = found->second;
       if (std::exchange(filed.last_search, searches_) == searches_) return;
-      out.insert(out.end(), filed.queries.begin(), filed.queries.end());
+      filed.queries.ForEach([&](QueryId query) { out.push_back({row, query}); });
     });
   }
 }

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
-#include <absl/functional/function_ref.h>
 
 #include <array>
 #include <cstdint>
@@ -10,7 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/query/index/match.h"
+#include "common/query/index/proposal.h"
+#include "common/query/index/query_list.h"
 
 namespace livegrid {
 
@@ -21,19 +20,26 @@ namespace livegrid {
 // fewest others have. A search slides a window of each length in use over the text.
 class SubstringTable {
  public:
-  // The query needs all of `substrings`. There is at least one, and none is empty.
-  void Add(std::span<const std::string_view> substrings, QueryId query);
-  void RemoveIf(absl::FunctionRef<bool(QueryId)> remove);
+  struct Window {
+    uint64_t bytes = 0;
+    size_t length = 1;
+  };
+
+  // For a query that needs all of `substrings`. There is at least one, and none is empty.
+  Window Choose(std::span<const std::string_view> substrings) const;
+  void Add(Window window, QueryId query);
+  // It need not be there.
+  void Remove(Window window, QueryId query);
   bool empty() const;
 
-  // Appends each query once, however often its window occurs.
-  void Find(std::string_view text, std::vector<QueryId>& out);
+  // Proposes `row` once for each query, however often its window occurs.
+  void Find(std::string_view text, uint32_t row, std::vector<Proposal>& out);
 
  private:
   static constexpr size_t kWindowBytes = 8;
 
   struct Filed {
-    absl::InlinedVector<QueryId, 4> queries;
+    QueryList queries;
     uint64_t last_search = 0;
   };
 

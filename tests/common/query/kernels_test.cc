@@ -9,9 +9,9 @@
 #include <cstdlib>
 #include <limits>
 #include <random>
-#include <vector>
 
 #include "common/query/instruction_set.h"
+#include "tests/common/query/targets.h"
 
 namespace livegrid::kernels {
 namespace {
@@ -102,13 +102,6 @@ TEST_P(Kernels, OnDoublesEqualAScalarLoop) {
       }
     }
   });
-}
-
-// Asking Highway for them makes it choose the best, even a disabled one, until it is reset.
-std::vector<int64_t> Targets() {
-  std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
-  hwy::SetSupportedTargetsForTest(0);
-  return targets;
 }
 
 TEST(InstructionSet, IsTheBestOneUnlessThePortableOneIsAskedFor) {

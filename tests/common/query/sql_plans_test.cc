@@ -362,6 +362,9 @@ TEST_F(SqlPlans, AnchorsAreDescribedInTheQuerysTerms) {
   const std::vector<std::string> columns = {"", "id", "i", "f", "d", "s", "y", "ts", "b"};
   for (const auto& [condition, expected] : Cases{
            {"i <> 1", "none: every change is verified"},
+           {"i > 0 and abs(f - 1) < 2",
+            "none: every change is verified, or sifted if many queries have this shape"},
+           {"f >= 0.5 and i between 1 and 2", "box: i BETWEEN 1 AND 2 AND f >= 0.5"},
            {"i > 1 and i < 0", "none needed: no row can match"},
            {"s is null and d > 1.5", "points: s IS NULL; if crowded, interval: d >= 1.50"},
            {"abs(i) in (1, 2, 3, 4, 5, 6, 7)", "points: abs(i) IN (1, 2, 3, 4, 5 and 2 more)"},

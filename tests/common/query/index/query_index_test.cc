@@ -1,12 +1,19 @@
 #include "common/query/index/query_index.h"
 
+#include <hwy/targets.h>
+
 #include <algorithm>
+#include <bit>
+#include <functional>
 #include <map>
 #include <random>
 #include <set>
 #include <tuple>
 
+#include "common/data/value_text.h"
+#include "common/query/evaluator.h"
 #include "tests/common/query/sql_fixture.h"
+#include "tests/common/query/targets.h"
 
 namespace livegrid::test {
 namespace {
@@ -119,6 +126,58 @@ TEST_F(Index, ThousandsOfQueriesThatMatchNothingCostNothing) {
   EXPECT_THAT(Count("i <> {0}", "7, 0, 0, ''"), Pair(2000, 1999)) << "nothing anchors this";
 }
 
+TEST_F(Index, TheSecondBoundOfARangeNarrowsItToo) {
+  EXPECT_THAT(Count("i > {0} and f between {3} and {3}.5", "120, 2.25, 0, ''"), Pair(20, 20));
+}
+
+TEST_F(Index, ArithmeticOnEachQuerysOwnConstantsIsSiftedAndNotVerified) {
+  for (const char* query : {
+           "f * {1} + i * {2} between 2100 + 5 * {2} and 2101 + 5 * {2}",
+           "d * {1}.0 - i = 1395",
+           "abs(f / {1} - 3.0 / 700) < 0.000001",
+           "(f - {3}) * (f - {3}) + (i - {2}) * (i - {2}) < 0.5",
+           "not (i * {1} <> 3500 and f * {1} > -1)",
+           "i > -{1} and i * {1} between 3499 and 3501",
+       }) {
+    EXPECT_THAT(Count(query, "5, 3, 2, ''"), Pair(Le(16), 1)) << query;
+    EXPECT_THAT(Count(query, "null, null, null, ''"), Pair(Le(16), 0)) << query;
+  }
+}
+
+TEST_F(Index, RemovedQueriesCostNothingAndTheirIdsAreFreeAtOnce) {
+  const std::vector<Column> columns = Rows({"1, 1, 1, 'text'"});
+  const std::vector kinds = {ChangeKind::kAdd};
+  for (const char* text : {"i = 1", "f > 0", "i = 1 and s like '%ex%'", "i * 2 - f * 3 <> 0"}) {
+    const Expression condition = Condition(text);
+    QueryIndex index;
+    for (int n = 0; n < 1000; ++n) index.Add(condition);
+    for (uint32_t n = 0; n < 1000; n += 4) index.Remove(QueryId{n});
+    EXPECT_EQ(MatchAll(index, Changes::Of({}, kinds, ViewsOf(columns))).candidates, 750) << text;
+    EXPECT_EQ(Raw(index.Add(condition)) % 4, 0) << text;
+    EXPECT_LT(Raw(index.Add(condition)), 1000) << text;
+  }
+}
+
+TEST_F(Index, RowsThatEveryQueryMatchesComeInBoundedSlicesAndInOrder) {
+  const std::vector<Column> columns = Rows(std::vector<std::string>(100, "1, 1, 1, ''"));
+  const std::vector kinds(100, ChangeKind::kAdd);
+  const Changes changes = Changes::Of({}, kinds, ViewsOf(columns));
+  const std::array conditions = {Condition("i = 1"), Condition("f between 0 and 2"),
+                                 Condition("i * 2 > f")};
+  // Either the anchors or the sieve reach the limit first.
+  for (const auto& copies : {std::array{1000, 1000, 20}, std::array{10, 10, 2000}}) {
+    QueryIndex index;
+    for (size_t i = 0; i < conditions.size(); ++i) {
+      for (int n = 0; n < copies[i]; ++n) index.Add(conditions[i]);
+    }
+    std::vector<Match> matches;
+    EXPECT_LT(index.MatchFrom(changes, 0, matches).candidates, 100'000);
+    matches = MatchAll(index, changes).matches;
+    EXPECT_EQ(matches.size(), 100 * index.size());
+    EXPECT_TRUE(std::ranges::is_sorted(matches, {}, &Match::row));
+  }
+}
+
 // Conditions and rows over few values, so that they often meet, and at the edges.
 class Generator {
  public:
@@ -200,6 +259,73 @@ class Generator {
   std::mt19937 random_;
 };
 
+// Thousands of boxes, which often share bounds, so that trees grow deep and shrink again.
+class Boxes : public Generator {
+ public:
+  using Generator::Generator;
+
+  std::string Row() { return fmt::format("{}, {}, 0, ''", Below(3), Below(1100)); }
+  std::string Condition(int /*depth*/) {
+    const size_t low = Below(1000);
+    const std::string range = Below(8) == 0 ? fmt::format("f < {}", low / 8)
+                                            : fmt::format("f between {} and {}", low,
+                                                          low + Below(Below(9) == 0 ? 300 : 4));
+    return range + Pick({"", "", " and i > 0", " and i in (0, 1)", " or f between 7 and 9"});
+  }
+};
+
+// A few shapes of arithmetic. Half the comparisons are a tie on some row, as the evaluator rounds
+// it, and numbers are often too close, large or small for single precision.
+class Formulas : public Generator {
+ public:
+  using Solve = std::function<std::string(const std::string& formula, const std::string& row)>;
+
+  Formulas(uint32_t seed, Solve solve) : Generator(seed), solve_(std::move(solve)) {
+    for (std::string& row : rows_) {
+      row = fmt::format("{}, {}, {}, ''", Below(12) == 0 ? "null" : Whole(), Real(), Fixed());
+    }
+    for (auto& [formula, test] : shapes_) {
+      formula = fmt::format("{} {} {}", Formula(2), Pick({"+", "-", "*"}), Formula(1));
+      test = Pick({"{0} between {1} and {2}", "{0} = {1}", "{0} <= {1}", "not ({1} > {0})",
+                   "{0} not between {1} and {2}", "abs({0} - {1}) <= 0", "abs({0}) >= {1}",
+                   "{0} = {1} or i * 3 > f", "{0} >= {1} and d * 2 < f and i <> 1",
+                   "not ({0} <> {1} or {0} is null)", "{0} - f < {1} - i"});
+    }
+  }
+
+  std::string Row() { return rows_[Below(rows_.size())]; }
+  std::string Condition(int /*depth*/) {
+    const auto& [shape, test] = shapes_[Below(shapes_.size())];
+    std::string formula;
+    for (const char c : shape) {
+      formula += c == 'W' ? Whole() : c == 'R' ? Real() : c == 'X' ? Fixed() : std::string(1, c);
+    }
+    const std::string tie = solve_(formula, Row());
+    return fmt::format(fmt::runtime(test), formula, tie,
+                       Below(2) == 0 ? tie : solve_(formula, Row()));
+  }
+
+ private:
+  std::string Formula(int depth) {
+    if (depth == 0) return Pick({"i", "i", "f", "f", "d", "abs(i)", "W", "W", "R", "X"});
+    return fmt::format("{}({} {} {})", Pick({"", "", "", "-"}), Formula(depth - 1),
+                       Pick({"+", "-", "*", "*", "*", "/"}), Formula(depth - 1));
+  }
+  std::string Whole() {
+    if (Below(8) != 0) return std::to_string(static_cast<int64_t>(Below(1 << Below(28))) - 3);
+    return Pick({"0", "16777217", "1125899906842624", "9007199254740993", "9223372036854775807"});
+  }
+  std::string Real() {
+    if (Below(8) != 0) return fmt::format("{}{}e-{}", Pick({"", "-"}), Below(1 << 30), Below(12));
+    return Pick({"0e0", "1e-15", "1e15", "1e-30", "1e30", "1e-200", "-1e200", "1e308", "5e-324"});
+  }
+  std::string Fixed() { return fmt::format("{}.{:02}", Below(1 << Below(28)), Below(100)); }
+
+  Solve solve_;
+  std::array<std::string, 8> rows_;
+  std::array<std::pair<std::string, std::string>, 2> shapes_;
+};
+
 // An index whose queries are known by their text.
 struct Named {
   explicit Named(bool use_anchors) : index(use_anchors) {}
@@ -212,29 +338,41 @@ struct Named {
 
   QueryIndex index;
   std::map<QueryId, std::string> texts;
+  std::map<QueryId, std::string> fingerprints;
   std::vector<QueryId> by_age;
 };
 
-TEST_F(Index, AnchorsChangeNoMatchAsQueriesComeAndGo) {
-  constexpr size_t kRows = 24;
-  uint64_t with_anchors = 0;
-  uint64_t without = 0;
-  for (uint32_t seed = 1; seed <= 20; ++seed) {
-    Generator make(seed);
+// Compares an index with one that has no anchors or sieves, as queries come and go.
+class AgainstTheOracle : public Index, public testing::WithParamInterface<int64_t> {
+ protected:
+  AgainstTheOracle() { hwy::SetSupportedTargetsForTest(GetParam()); }
+  ~AgainstTheOracle() override { hwy::SetSupportedTargetsForTest(0); }
+
+  // Each instruction set has seeds of its own.
+  static uint32_t Seed(uint32_t n) {
+    return (100 * std::countr_zero(static_cast<uint64_t>(GetParam()))) + n;
+  }
+
+  template <typename Make>
+  void Compare(Make make, int rounds, size_t most_added) {
+    constexpr size_t kRows = 24;
     Named on(true);
     Named off(false);
-    for (int round = 0; round < 8; ++round) {
-      for (size_t n = make.Below(100); n > 0; --n) {
+    for (int round = 0; round < rounds; ++round) {
+      for (size_t n = make.Below(most_added); n > 0; --n) {
         const std::string text = make.Condition(2);
         const Expression condition = Condition(text);
         for (Named* named : {&on, &off}) {
           named->texts[named->by_age.emplace_back(named->index.Add(condition))] = text;
+          named->fingerprints[named->by_age.back()] = condition.Fingerprint();
         }
       }
       for (size_t n = make.Below(on.by_age.size() + 1); n > 0; --n) {
         const auto age = static_cast<ptrdiff_t>(make.Below(on.by_age.size()));
         for (Named* named : {&on, &off}) {
-          named->index.Remove(named->by_age[age]);
+          const QueryId query = named->by_age[age];
+          ASSERT_EQ(named->index.ConditionOf(query).Fingerprint(), named->fingerprints[query]);
+          named->index.Remove(query);
           named->by_age.erase(named->by_age.begin() + age);
         }
       }
@@ -261,13 +399,50 @@ TEST_F(Index, AnchorsChangeNoMatchAsQueriesComeAndGo) {
       std::vector<std::tuple<uint32_t, std::string, int>> differences;
       std::ranges::set_symmetric_difference(told, due, std::back_inserter(differences));
       ASSERT_THAT(differences, testing::IsEmpty())
-          << "seed " << seed << ", row " << new_rows[std::get<0>(differences.front())];
-      with_anchors += found.candidates;
-      without += expected.candidates;
+          << "row " << new_rows[std::get<0>(differences.front())];
+      with_anchors_ += found.candidates;
+      without_ += expected.candidates;
     }
   }
-  EXPECT_LT(with_anchors, without * 3 / 4);
+
+  // The formula's value on a row, as a literal of its type; or 0 if it has none.
+  std::string Solve(const std::string& formula, const std::string& row) const {
+    const Expression value =
+        PlanOf<SelectPlan>("select " + formula + " from t").outputs[0].expression;
+    const std::vector<Column> columns = Rows({row});
+    Column result(value.type());
+    Evaluator().Compute(Shape(value), ViewsOf(columns), 0, 1, result);
+    if (result.view().IsNull(0)) return "0";
+    if (value.type() == kDoubleType) return fmt::format("{:.17e}", result.view().Double(0));
+    return QuoteValue(result.view().Get(0));
+  }
+
+  uint64_t with_anchors_ = 0;
+  uint64_t without_ = 0;
+};
+
+TEST_P(AgainstTheOracle, AnchorsChangeNoMatch) {
+  for (uint32_t n = 0; n < 20; ++n) {
+    ASSERT_NO_FATAL_FAILURE(Compare(Generator(Seed(n)), 8, 100)) << "seed " << Seed(n);
+  }
+  EXPECT_LT(with_anchors_, without_ * 3 / 4);
 }
+
+TEST_P(AgainstTheOracle, DeepTreesChangeNoMatch) {
+  Compare(Boxes(Seed(0)), 4, 3000);
+  EXPECT_LT(with_anchors_, without_ / 10);
+}
+
+TEST_P(AgainstTheOracle, SievesChangeNoMatch) {
+  const auto solve = [&](const auto& formula, const auto& row) { return Solve(formula, row); };
+  for (uint32_t n = 0; n < 20; ++n) {
+    ASSERT_NO_FATAL_FAILURE(Compare(Formulas(Seed(n), solve), 3, 200)) << "seed " << Seed(n);
+  }
+  EXPECT_LT(with_anchors_, without_ * 9 / 10);
+}
+
+INSTANTIATE_TEST_SUITE_P(TheBestAndThePortableInstructionSet, AgainstTheOracle,
+                         testing::Values(Targets().front(), Targets().back()));
 
 }  // namespace
 }  // namespace livegrid::test
