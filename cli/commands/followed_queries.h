@@ -36,6 +36,9 @@ class FollowedQueries {
 
     void OnStarted(const ResultLayout& layout) override { printer_.OnStarted(layout); }
     void OnRow(const RowEvent& event) override { printer_.OnRow(event); }
+    void Prefetch(const RowEvent& event, int step) const override {
+      printer_.Prefetch(event, step);
+    }
     void OnTotal(uint64_t rows) override { printer_.OnTotal(rows); }
     void OnLive() override;
     void OnStale(const absl::Status& reason) override;

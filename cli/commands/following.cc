@@ -2,7 +2,6 @@
 
 #include "cli/commands/waiting.h"
 #include "cli/output/csv_events.h"
-#include "cli/output/json_events.h"
 #include "cli/process/exit.h"
 #include "cli/process/log.h"
 
@@ -70,7 +69,7 @@ client::Subscriber& Following::MakePrinter(size_t number) {
     return *printers_.emplace_back(std::make_unique<CsvEvents>(output_));
   }
   const auto label = options_.numbered ? std::optional(number) : std::nullopt;
-  return *printers_.emplace_back(std::make_unique<JsonEvents>(output_, label));
+  return *printers_.emplace_back(std::make_unique<JsonEvents>(output_, labels_, label));
 }
 
 void Following::OnFrameEnd() {

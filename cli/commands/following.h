@@ -10,6 +10,7 @@
 #include "cli/commands/resume_file.h"
 #include "cli/output/dashboard.h"
 #include "cli/output/format.h"
+#include "cli/output/json_events.h"
 #include "cli/output/live_display.h"
 #include "client/cpp/adapters/client.h"
 #include "client/cpp/session.h"
@@ -62,6 +63,7 @@ class Following {
   FollowOptions options_;
 
   Dashboard dashboard_;
+  Interner<JsonEvents::Labels> labels_;
   std::vector<std::unique_ptr<client::Subscriber>> printers_;
   FollowedQueries followed_;
   std::optional<LiveDisplay> display_;

@@ -37,7 +37,7 @@ class OneShotPrinter final : public client::Subscriber {
 
   void OnRow(const RowEvent& event) override {
     if (ended()) return;
-    for (size_t i = 0; i < row_.size(); ++i) row_[i] = event.column(i).Get();
+    for (size_t i = 0; i < row_.size(); ++i) row_[i] = event.column(i);
     printer_->Print(row_);
     ++rows_;
   }
@@ -53,7 +53,7 @@ class OneShotPrinter final : public client::Subscriber {
   Format format_;
   Output& output_;
   std::unique_ptr<RowPrinter> printer_;
-  std::vector<Value> row_;
+  std::vector<Cell> row_;
   uint64_t rows_ = 0;
   std::optional<absl::Status> result_;
 };

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "common/base/utf8.h"
-#include "common/data/value_text.h"
 #include "common/query/sql.h"
 
 namespace livegrid::cli {
@@ -29,16 +27,6 @@ constexpr std::array<std::pair<std::string_view, OperationKind>, 4> kOperations 
     {"update", OperationKind::kUpdate},
     {"remove", OperationKind::kRemove},
 }};
-
-// Programs that quote every field write "" for a missing number too.
-bool IsNullIn(const Field& field, DataType type) {
-  return field.kind == Field::Kind::kNull ||
-         (field.kind == Field::Kind::kCsv && field.text.empty() && !type.is_text());
-}
-
-absl::Status InColumn(const ColumnSpec& column, const absl::Status& cause) {
-  return WithContext(fmt::format("column \"{}\"", Excerpt(column.name)), cause);
-}
 
 }  // namespace
 
@@ -68,7 +56,7 @@ absl::Status BatchEncoder::Add(const Record& record) {
   }
   const Mapping& mapping = removes ? shape.key : shape.row;
   LG_RETURN_IF_ERROR(Parse(record, mapping));
-  Append(record, mapping, kind);
+  Append(record.line, mapping, kind);
   return absl::OkStatus();
 }
 
@@ -81,7 +69,9 @@ LineBatch BatchEncoder::Take() {
   LineBatch batch{builder_.Finish(), std::exchange(lines_, {})};
   // Kept groups keep their capacity: one for the rows, and one for the removes.
   if (builder_.group_count() > 2) builder_.Clear();
+  last_mapping_ = nullptr;
   bytes_ = builder_.bytes();
+  lines_.reserve(batch.lines.size());
   return batch;
 }
 
@@ -91,6 +81,7 @@ const BatchEncoder::Shape& BatchEncoder::ShapeOf(std::span<const std::string_vie
     last_shape_ = (last_shape_ + 1) % shapes_.size();
   }
   if (shapes_.size() == kRememberedShapes) shapes_.clear();
+  last_mapping_ = nullptr;
   last_shape_ = shapes_.size();
   return shapes_.emplace_back(MakeShape(names));
 }
@@ -155,50 +146,35 @@ absl::StatusOr<OperationKind> BatchEncoder::OperationOf(const Record& record,
 }
 
 absl::Status BatchEncoder::Parse(const Record& record, const Mapping& mapping) {
-  values_.resize(mapping.columns.size());
+  const size_t count = mapping.columns.size();
+  if (parsed_.size() < count) parsed_.resize(count);
   size_t text_bytes = 0;
-  for (size_t i = 0; i < values_.size(); ++i) {
+  for (size_t i = 0; i < count; ++i) {
     const ColumnSpec& column = schema_->columns[mapping.columns[i]];
     const Field& field = record.fields[mapping.fields[i]];
-    if (IsNullIn(field, column.type)) {
-      if (column.not_null) {
-        return InvalidArgument("column \"{}\" cannot be NULL", Excerpt(column.name));
-      }
-      values_[i] = Null();
-    } else if (column.type == kStringType && IsUtf8(field.text)) {
-      text_bytes += field.text.size();
-    } else if (column.type == kBytesType && field.kind == Field::Kind::kJsonOther) {
-      return InColumn(column, InvalidArgument("{} is not a string of base64", Excerpt(field.text)));
-    } else {
-      absl::StatusOr<Value> value = ParseValue(field.text, column.type);
-      if (!value.ok()) return InColumn(column, value.status());
-      if (const auto* bytes = std::get_if<Bytes>(&*value)) text_bytes += bytes->bytes.size();
-      values_[i] = *std::move(value);
-    }
+    ParsedField& parsed = parsed_[i];
+    if (!parsed.ReadPlain(field, column.type)) LG_RETURN_IF_ERROR(parsed.Read(field, column));
+    text_bytes += parsed.text_bytes();
   }
   if (text_bytes > limits::kRowBytes) {
     return LimitExceeded("the row has {} bytes, over the limit of {}", text_bytes,
                          limits::kRowBytes);
   }
-  record_bytes_ = sizeof(Operation) + text_bytes + (values_.size() * kCellBytes);
+  record_bytes_ = sizeof(Operation) + text_bytes + (count * kCellBytes);
   return absl::OkStatus();
 }
 
-void BatchEncoder::Append(const Record& record, const Mapping& mapping, OperationKind kind) {
-  const size_t groups = builder_.group_count();
-  const uint16_t group = builder_.Group(*schema_, mapping.columns);
-  const std::span<Column> columns = builder_.columns(group);
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const Field& field = record.fields[mapping.fields[i]];
-    if (columns[i].type() == kStringType && field.kind != Field::Kind::kNull) {
-      columns[i].AppendText(field.text);
-    } else {
-      columns[i].AppendValue(values_[i]);
-    }
+void BatchEncoder::Append(uint64_t line, const Mapping& mapping, OperationKind kind) {
+  if (std::exchange(last_mapping_, &mapping) != &mapping) {
+    const size_t groups = builder_.group_count();
+    last_group_ = builder_.Group(*schema_, mapping.columns);
+    if (last_group_ == groups) bytes_ += mapping.columns.size() * kColumnBytes;
   }
-  builder_.Add({.kind = kind, .group = group});
-  lines_.push_back(record.line);
-  bytes_ += record_bytes_ + (group == groups ? columns.size() * kColumnBytes : 0);
+  const std::span<Column> columns = builder_.columns(last_group_);
+  for (size_t i = 0; i < columns.size(); ++i) parsed_[i].AppendTo(columns[i]);
+  builder_.Add({.kind = kind, .group = last_group_});
+  lines_.push_back(line);
+  bytes_ += record_bytes_;
 }
 
 }  // namespace livegrid::cli

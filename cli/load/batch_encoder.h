@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/load/parsed_field.h"
 #include "cli/load/record_reader.h"
 #include "common/data/schema.h"
 #include "common/data/write_batch.h"
@@ -62,7 +63,7 @@ class BatchEncoder {
   absl::Status Unknown(std::string_view name) const;
   absl::StatusOr<OperationKind> OperationOf(const Record& record, const Shape& shape) const;
   absl::Status Parse(const Record& record, const Mapping& mapping);
-  void Append(const Record& record, const Mapping& mapping, OperationKind kind);
+  void Append(uint64_t line, const Mapping& mapping, OperationKind kind);
 
   SchemaPtr schema_;
   EncodeOptions options_;
@@ -70,10 +71,12 @@ class BatchEncoder {
   std::vector<Shape> shapes_;  // The latest few.
   size_t last_shape_ = 0;
 
-  std::vector<Value> values_;  // Of the record being added. Strings stay in its fields.
+  std::vector<ParsedField> parsed_;  // Of the record being added.
   size_t record_bytes_ = 0;
 
   WriteBatchBuilder builder_;
+  const Mapping* last_mapping_ = nullptr;  // If set, its group in the builder is `last_group_`.
+  uint16_t last_group_ = 0;
   std::vector<uint64_t> lines_;
   size_t bytes_ = 0;  // At least the batch's size.
 };

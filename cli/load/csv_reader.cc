@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/load/byte_search.h"
 #include "cli/output/csv_text.h"
 #include "cli/output/terminal_text.h"
 
@@ -122,12 +123,11 @@ RecordReader::Step CsvReader::Split(std::string_view text, Record& record) {
   }
 }
 
-CsvReader::Scan CsvReader::ScanPlain(std::string_view text, size_t& at, Record& record) const {
-  const char separator = separator_;
+inline CsvReader::Scan CsvReader::ScanPlain(std::string_view text, size_t& at,
+                                            Record& record) const {
   const char last = line_end();
   const char* const begin = text.data() + at;
-  const char* end = begin;
-  while (end != text.end() && *end != separator && *end != last) ++end;
+  const char* const end = FindEither(begin, text.end(), separator_, last);
   if (end == text.end() && !ended()) return Scan::kNeedMore;
   at = end - text.data();
 
@@ -136,7 +136,7 @@ CsvReader::Scan CsvReader::ScanPlain(std::string_view text, size_t& at, Record& 
     while (value.ends_with('\r')) value.remove_suffix(1);
   }
   if (padded_) value = TrimSpaces(value);
-  record.fields.push_back({value, value.empty() ? Field::Kind::kNull : Field::Kind::kCsv});
+  record.fields.emplace_back(value, value.empty() ? Field::Kind::kNull : Field::Kind::kCsv);
   return Scan::kDone;
 }
 
@@ -167,8 +167,8 @@ CsvReader::Scan CsvReader::ScanQuoted(std::string_view text, size_t& at, Record&
   }
   const std::string_view value = text.substr(at + 1, close - at - 1);
   quoted_lines_ += std::ranges::count(value, line_end());
-  record.fields.push_back(
-      {WithoutFormulaGuard(escaped ? Unescape(value) : value), Field::Kind::kCsv});
+  record.fields.emplace_back(WithoutFormulaGuard(escaped ? Unescape(value) : value),
+                             Field::Kind::kCsv);
   at = after;
   return Scan::kDone;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "cli/load/flat_json.h"
 #include "cli/process/input.h"
 #include "common/data/number_text.h"
 
@@ -14,11 +15,12 @@ namespace {
 namespace json = simdjson::ondemand;
 using simdjson::error_code;
 
-constexpr std::string_view kSpace = " \t\r\n";
+bool IsSpace(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
 std::string_view Trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+  while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
+  while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 // simdjson checks a token only when it converts it, and converting a number would lose digits.
@@ -57,7 +59,7 @@ class JsonReader final : public RecordReader {
 
     record.names.clear();
     record.fields.clear();
-    joined_names_.clear();
+    if (ReadFlatJson(line, record)) return Step::kRecord;
     if (const error_code error = Parse(line, record)) record.error = Describe(error, line);
     return Step::kRecord;
   }
@@ -73,6 +75,9 @@ class JsonReader final : public RecordReader {
   }
 
   error_code Parse(std::string_view line, Record& record) {
+    record.names.clear();
+    record.fields.clear();
+    joined_names_.clear();
     padded_.assign(line).append(simdjson::SIMDJSON_PADDING, ' ');
     json::object object;
     SIMDJSON_TRY(parser_.iterate(padded_.data(), line.size(), padded_.size()).get(document_));

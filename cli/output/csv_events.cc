@@ -14,13 +14,14 @@ void CsvEvents::OnStarted(const ResultLayout& layout) {
   }
   columns.insert(columns.begin(), {name, kStringType});
   printer_ = RowPrinter::Make(Format::kCsv, columns, output_);
+  views_.resize(columns.size());
+  cells_.clear();
+  for (const ColumnView& view : views_) cells_.push_back({.column = &view});
 }
 
 void CsvEvents::OnRow(const RowEvent& event) {
   if (!event.is_remove()) LiveCopy::OnRow(event);
-  if (const std::optional<size_t> row = RowOf(event)) {
-    Print(std::string(event.operation()), *row);
-  }
+  if (const std::optional<size_t> row = RowOf(event)) Print(event.operation(), *row);
   if (event.is_remove()) LiveCopy::OnRow(event);
 }
 
@@ -29,10 +30,12 @@ void CsvEvents::OnReset(const absl::Status& reason) {
   LiveCopy::OnReset(reason);
 }
 
-void CsvEvents::Print(std::string operation, size_t row) {
-  std::vector<Value> values = shown_.Row(*this, row);
-  values.emplace(values.begin(), std::move(operation));
-  printer_->Print(values);
+void CsvEvents::Print(std::string_view operation, size_t row) {
+  operation_.Clear();
+  operation_.AppendText(operation);
+  views_[0] = operation_.view();
+  for (size_t i = 1; i < views_.size(); ++i) views_[i] = shown_.ColumnOf(*this, i - 1).At(row);
+  printer_->Print(cells_);
 }
 
 }  // namespace livegrid::cli

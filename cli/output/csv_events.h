@@ -1,7 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <string_view>
+#include <vector>
 
 #include "cli/output/row_printer.h"
 #include "cli/output/shown_columns.h"
@@ -20,11 +21,16 @@ class CsvEvents final : public client::LiveCopy {
   void OnReset(const absl::Status& reason) override;
 
  private:
-  void Print(std::string operation, size_t row);
+  void Print(std::string_view operation, size_t row);
 
   Output& output_;
   ShownColumns shown_;
   std::unique_ptr<RowPrinter> printer_;
+
+  // The line being printed: the operation, then the shown columns.
+  Column operation_{kStringType};
+  std::vector<ColumnView> views_;
+  std::vector<Cell> cells_;  // The first and only one of each view.
 };
 
 }  // namespace livegrid::cli

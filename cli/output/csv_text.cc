@@ -8,17 +8,23 @@
 namespace livegrid::cli {
 namespace {
 
+bool StartsFormula(char c) {
+  return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r';
+}
+
 bool NeedsGuard(std::string_view text) {
-  constexpr std::string_view kFormulaStarts = "=+-@\t\r";
-  text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
-  return text.size() > 1 && kFormulaStarts.find(text[0]) != std::string_view::npos &&
-         !ScanNumber(text).has_value();
+  while (text.starts_with('\'')) text.remove_prefix(1);
+  return text.size() > 1 && StartsFormula(text[0]) && !ScanNumber(text).has_value();
 }
 
 // Any of the separators that a reader might detect, not only the comma.
+bool EndsField(char c) {
+  return c == '"' || c == ',' || c == ';' || c == '|' || c == '\t' || c == '\r' || c == '\n';
+}
+
 bool NeedsQuotes(std::string_view text) {
   return text.empty() || text.front() == ' ' || text.back() == ' ' ||
-         text.find_first_of("\",;|\t\r\n") != std::string_view::npos;
+         std::ranges::any_of(text, [](char c) { return EndsField(c); });
 }
 
 void AppendText(std::string_view text, std::string& out) {
@@ -32,23 +38,40 @@ void AppendText(std::string_view text, std::string& out) {
   out += '"';
 }
 
-}  // namespace
+void AppendField(const Value& value, std::string& out) {
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    AppendText(*text, out);
+  } else if (std::holds_alternative<Bytes>(value)) {
+    std::string base64;
+    AppendValueText(value, base64);
+    AppendText(base64, out);
+  } else {
+    AppendValueText(value, out);
+  }
+}
 
-void AppendCsvLine(std::span<const Value> values, std::string& out) {
-  for (const Value& value : values) {
-    if (&value != values.data()) out += ',';
-    if (const auto* text = std::get_if<std::string>(&value)) {
-      AppendText(*text, out);
-    } else if (std::holds_alternative<Bytes>(value)) {
-      std::string base64;
-      AppendValueText(value, base64);
-      AppendText(base64, out);
-    } else {
-      AppendValueText(value, out);
-    }
+void AppendField(const Cell& cell, std::string& out) {
+  const ColumnView& column = *cell.column;
+  if (column.IsNull(cell.index)) return;
+  if (column.type.is_numeric()) return AppendCellNumber(cell, out);
+  if (column.type == kStringType) return AppendText(column.Text(cell.index), out);
+  AppendField(cell.Get(), out);
+}
+
+template <typename Field>
+void AppendLine(std::span<const Field> fields, std::string& out) {
+  for (const Field& field : fields) {
+    if (&field != fields.data()) out += ',';
+    AppendField(field, out);
   }
   out += '\n';
 }
+
+}  // namespace
+
+void AppendCsvLine(std::span<const Value> values, std::string& out) { AppendLine(values, out); }
+
+void AppendCsvLine(std::span<const Cell> cells, std::string& out) { AppendLine(cells, out); }
 
 std::string_view WithoutFormulaGuard(std::string_view text) {
   return text.starts_with('\'') && NeedsGuard(text) ? text.substr(1) : text;

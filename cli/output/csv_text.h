@@ -8,12 +8,14 @@
 #include <string>
 #include <string_view>
 
+#include "cli/output/cell_text.h"
 #include "common/data/value.h"
 
 namespace livegrid::cli {
 
 // NULL is an empty field, and the empty string is "".
 void AppendCsvLine(std::span<const Value> values, std::string& out);
+void AppendCsvLine(std::span<const Cell> cells, std::string& out);
 
 // The contents of a quoted field, less the apostrophe that guards a formula.
 std::string_view WithoutFormulaGuard(std::string_view text);

@@ -1,51 +1,49 @@
 #include "cli/output/json_events.h"
 
+#include "cli/output/cell_text.h"
 #include "common/data/value_text.h"
 
 namespace livegrid::cli {
 namespace {
 
-std::vector<std::string> Labels(const std::vector<ResultColumn>& columns) {
-  std::vector<std::string> labels;
-  for (const ResultColumn& column : columns) {
-    AppendJsonString(column.name, labels.emplace_back());
-    labels.back() += ':';
-  }
-  return labels;
-}
-
-void AppendMember(const std::string& label, const RowEvent::Cell& cell, std::string& out) {
+void AppendMember(std::string_view label, const Cell& cell, std::string& out) {
   if (cell.column == nullptr) return;
-  if (out.back() != '{') out += ',';
-  out += label;
-  if (cell.column->type == kStringType && !cell.column->IsNull(cell.index)) {
-    AppendJsonString(cell.column->Text(cell.index), out);  // Spares the copy into a Value.
-  } else {
-    AppendValueJson(cell.Get(), out);
-  }
+  if (out.back() == '{') label.remove_prefix(1);
+  AppendCellJson(cell, out.append(label));
 }
 
 }  // namespace
 
-JsonEvents::JsonEvents(Output& output, std::optional<size_t> query)
-    : output_(output), ending_(query ? fmt::format(",\"query\":{}}}\n", *query) : "}\n") {}
+JsonEvents::JsonEvents(Output& output, Interner<Labels>& labels, std::optional<size_t> query)
+    : output_(output),
+      ending_(query ? fmt::format(",\"query\":{}}}\n", *query) : "}\n"),
+      all_labels_(labels) {}
 
 void JsonEvents::OnStarted(const ResultLayout& layout) {
-  key_labels_ = Labels(layout.key);
-  column_labels_ = Labels(layout.columns);
+  Labels labels;
+  labels.reserve(layout.key.size() + layout.columns.size());
+  std::string joined;
+  for (const auto* columns : {&layout.key, &layout.columns}) {
+    for (const ResultColumn& column : *columns) {
+      std::string& label = labels.emplace_back(",");
+      AppendJsonString(column.name, label);
+      joined += label += ':';
+    }
+  }
+  labels_ = all_labels_.Get(joined, [&] { return std::move(labels); });
 }
 
 void JsonEvents::OnRow(const RowEvent& event) {
+  const ResultLayout& layout = event.layout();
+  auto label = labels_->begin();
   std::string& out = output_.buffer();
   out.append(R"({"op":")").append(event.operation()).append(R"(","key":{)");
-  for (size_t i = 0; i < key_labels_.size(); ++i) AppendMember(key_labels_[i], event.key(i), out);
+  for (size_t i = 0; i < layout.key.size(); ++i) AppendMember(*label++, event.key(i), out);
   if (event.is_remove()) {
-    out.append(R"(},"reason":")").append(event.reason()).append(1, '"');
+    out.append(R"(},"reason":")").append(event.reason()) += '"';
   } else {
     out += R"(},"row":{)";
-    for (size_t i = 0; i < column_labels_.size(); ++i) {
-      AppendMember(column_labels_[i], event.column(i), out);
-    }
+    for (size_t i = 0; i < layout.columns.size(); ++i) AppendMember(*label++, event.column(i), out);
     out += '}';
   }
   out += ending_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -7,14 +8,19 @@
 
 #include "cli/process/output.h"
 #include "client/cpp/subscriber.h"
+#include "common/base/interner.h"
 
 namespace livegrid::cli {
 
 // Prints a subscription's events as JSON Lines. The owner flushes the output after each frame.
 class JsonEvents final : public client::Subscriber {
  public:
-  // With a `query` number, every line carries it.
-  JsonEvents(Output& output, std::optional<size_t> query);
+  // `,"name":` for each key column and then each column, escaped once. Queries with the same
+  // columns share them, which keeps them in the cache however many queries there are.
+  using Labels = std::vector<std::string>;
+
+  // With a `query` number, every line carries it. `labels` must outlive this.
+  JsonEvents(Output& output, Interner<Labels>& labels, std::optional<size_t> query);
 
   void OnStarted(const ResultLayout& layout) override;
   void OnRow(const RowEvent& event) override;
@@ -30,8 +36,8 @@ class JsonEvents final : public client::Subscriber {
 
   Output& output_;
   std::string ending_;
-  std::vector<std::string> key_labels_;  // `"name":`, escaped once.
-  std::vector<std::string> column_labels_;
+  std::shared_ptr<const Labels> labels_;
+  Interner<Labels>& all_labels_;
   std::optional<uint64_t> total_;
   bool live_ = false;  // Until then, a total waits to go out with "live".
 };

@@ -24,11 +24,21 @@ class JsonPrinter final : public RowPrinter {
   void Print(std::span<const Value> row) override {
     std::string& out = output_.buffer();
     for (size_t i = 0; i < row.size(); ++i) AppendValueJson(row[i], out.append(labels_[i]));
-    out += "}\n";
-    output_.FlushIfFull();
+    EndLine();
+  }
+
+  void Print(std::span<const Cell> row) override {
+    std::string& out = output_.buffer();
+    for (size_t i = 0; i < row.size(); ++i) AppendCellJson(row[i], out.append(labels_[i]));
+    EndLine();
   }
 
  private:
+  void EndLine() {
+    output_.buffer() += "}\n";
+    output_.FlushIfFull();
+  }
+
   Output& output_;
   std::vector<std::string> labels_;
 };
@@ -39,21 +49,27 @@ class CsvPrinter final : public RowPrinter {
       : output_(output), terminal_(output.is_terminal()) {
     std::vector<Value> names;
     for (const ColumnSpec& column : columns) names.emplace_back(column.name);
-    Print(names);
+    PrintLine<Value>(names);
   }
 
-  void Print(std::span<const Value> row) override {
-    line_.clear();
-    AppendCsvLine(row, line_);
-    if (terminal_) line_ = PrintableLines(line_);
-    output_.buffer() += line_;
+  void Print(std::span<const Value> row) override { PrintLine(row); }
+  void Print(std::span<const Cell> row) override { PrintLine(row); }
+
+ private:
+  template <typename Field>
+  void PrintLine(std::span<const Field> row) {
+    if (terminal_) {
+      std::string line;
+      AppendCsvLine(row, line);
+      output_.buffer() += PrintableLines(line);
+    } else {
+      AppendCsvLine(row, output_.buffer());
+    }
     output_.FlushIfFull();
   }
 
- private:
   Output& output_;
   bool terminal_;
-  std::string line_;
 };
 
 // Holds a block of rows at a time to measure them. A later block may widen a column.
@@ -69,6 +85,11 @@ class TablePrinter final : public RowPrinter {
 
   void Print(std::span<const Value> row) override {
     for (const Value& value : row) Hold(ShownValue(value));
+    if (held_bytes_ >= limits::kMiB) End();
+  }
+
+  void Print(std::span<const Cell> row) override {
+    for (const Cell& cell : row) Hold(ShownValue(cell.Get()));
     if (held_bytes_ >= limits::kMiB) End();
   }
 

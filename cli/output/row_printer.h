@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "cli/output/cell_text.h"
 #include "cli/output/format.h"
 #include "cli/process/output.h"
 #include "common/data/schema.h"
@@ -19,6 +20,7 @@ class RowPrinter {
   virtual ~RowPrinter() = default;
 
   virtual void Print(std::span<const Value> row) = 0;
+  virtual void Print(std::span<const Cell> row) = 0;
   virtual void End() {}
 };
 

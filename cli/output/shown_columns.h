@@ -32,13 +32,16 @@ class ShownColumns {
 
   const std::vector<ColumnSpec>& specs() const { return specs_; }
 
+  // Of specs()[i].
+  client::StoredColumn ColumnOf(const client::LiveCopy& copy, size_t i) const {
+    const size_t keys = unselected_keys_.size();
+    return i < keys ? copy.key(unselected_keys_[i]) : copy.column(i - keys);
+  }
+
   std::vector<Value> Row(const client::LiveCopy& copy, size_t row) const {
     std::vector<Value> values;
-    values.reserve(specs_.size() + 1);
-    for (const size_t key : unselected_keys_) values.push_back(copy.key(key).Get(row));
-    for (size_t i = 0; values.size() < specs_.size(); ++i) {
-      values.push_back(copy.column(i).Get(row));
-    }
+    values.reserve(specs_.size());
+    for (size_t i = 0; i < specs_.size(); ++i) values.push_back(ColumnOf(copy, i).Get(row));
     return values;
   }
 

@@ -32,6 +32,25 @@ std::optional<int64_t> ScanExponent(std::string_view text) {
   return negative ? -exponent : exponent;
 }
 
+// Null unless `value` has at most nine digits before the point and six after it. No two numbers of
+// 15 digits share a double, so if these read back as `value` they are its shortest form.
+char* WriteShortDouble(double value, char* out) {
+  constexpr uint64_t kScale = 1'000'000;
+  const double size = std::abs(value);
+  if (!(size < 1e9)) return nullptr;
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): the next line tests the result.
+  const auto scaled = static_cast<int64_t>((size * kScale) + 0.5);
+  if (static_cast<double>(scaled) / kScale != size) return nullptr;
+  if (value < 0) *out++ = '-';
+  out = std::to_chars(out, out + 10, static_cast<uint32_t>(scaled / kScale)).ptr;
+  uint64_t fraction = scaled % kScale;
+  if (fraction != 0) *out++ = '.';
+  for (; fraction != 0; fraction = fraction * 10 % kScale) {
+    *out++ = static_cast<char>('0' + (fraction * 10 / kScale));
+  }
+  return out;
+}
+
 }  // namespace
 
 std::optional<WrittenNumber> ScanNumber(std::string_view text) {
@@ -91,6 +110,7 @@ char* WriteDecimal(Decimal value, char* out) {
 }
 
 char* WriteDouble(double value, char* out) {
+  if (char* end = WriteShortDouble(value, out)) return end;
   // Left to choose, to_chars would write 100000 as 1e+05.
   const double size = std::abs(value);
   const bool plain = size == 0 || (size >= 1e-8 && size < 1e16);

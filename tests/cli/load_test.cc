@@ -5,6 +5,7 @@
 #include <random>
 
 #include "cli/load/file_format.h"
+#include "cli/load/flat_json.h"
 #include "cli/load/loader.h"
 #include "cli/output/csv_text.h"
 #include "common/data/value_text.h"
@@ -72,6 +73,73 @@ void ExpectRead(const std::vector<std::pair<std::string, Lines>>& cases) {
       EXPECT_EQ(lines, expected) << text << " in pieces of " << piece;
     }
   }
+}
+
+std::string RandomText(std::mt19937& random, const Lines& pieces, size_t most) {
+  std::string text;
+  for (size_t i = random() % (most + 1); i > 0; --i) text += pieces[random() % pieces.size()];
+  return text;
+}
+
+TEST(ByteSearch, FindsWhatTheStandardLibraryFinds) {
+  // The neighbours of what is sought, with and without the top bit, are where a borrow would show.
+  const Lines pieces = {",",    "\n",   "+",    "-", "\t",    "\v",
+                        "\xac", "\x8a", "\xff", "é", "12345", {'\0'}};
+  std::mt19937 random(1);
+  for (int round = 0; round < 20'000; ++round) {
+    const std::string owner = RandomText(random, pieces, 12);
+    const std::string_view text = owner;
+    ASSERT_EQ(FindEither(text.begin(), text.end(), ',', '\n') - text.begin(),
+              std::min(text.find_first_of(",\n"), text.size()));
+    ASSERT_EQ(FindEither(text.begin(), text.end(), '\xac', '\v') - text.begin(),
+              std::min(text.find_first_of("\xac\v"), text.size()));
+    ASSERT_EQ(IsAsciiOrUtf8(text), IsUtf8(text));
+  }
+}
+
+TEST(ParsedField, ReadsPlainlyOnlyWhatItWouldReadAnyway) {
+  const Lines pieces = {"0",
+                        "1",
+                        "5",
+                        "9",
+                        "000",
+                        "999",
+                        "4321",
+                        ".",
+                        ".",
+                        "-",
+                        "+",
+                        " ",
+                        "e",
+                        "/",
+                        ":",
+                        "é",
+                        "\xff",
+                        "9007199254740992",
+                        "9007199254740993",
+                        "922337203685477580"};
+  const std::vector<DataType> types = {
+      kInt64Type,        kDoubleType,        kStringType,         kBytesType,
+      kBoolType,         kTimestampType,     DecimalType(1, 0),   DecimalType(4, 4),
+      DecimalType(6, 2), DecimalType(38, 0), DecimalType(38, 25), DecimalType(38, 38)};
+  std::mt19937 random(1);
+  size_t plain = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    const std::string text = RandomText(random, pieces, 6);
+    const Field field{text,
+                      text.empty() && round % 2 == 0 ? Field::Kind::kNull : Field::Kind::kCsv};
+    for (const DataType type : types) {
+      ParsedField parsed;
+      if (!parsed.ReadPlain(field, type)) continue;
+      Column column(type);
+      parsed.AppendTo(column);
+      ASSERT_TRUE(parsed.Read(field, {"c", type}).ok()) << text << " as " << TypeName(type);
+      parsed.AppendTo(column);
+      ASSERT_TRUE(SameCell(column.view(), 0, column.view(), 1)) << text << " as " << TypeName(type);
+      plain += type.is_numeric() ? 1 : 0;
+    }
+  }
+  EXPECT_GT(plain, 10'000);
 }
 
 TEST(CsvReader, ReadsEachDialectInPiecesOfAnySize) {
@@ -143,6 +211,48 @@ TEST(JsonReader, ReportsABadLineAndGoesOn) {
   }
   const std::string deep = "{\"a\":" + std::string(5000, '[') + std::string(5000, ']') + "}";
   EXPECT_THAT(Read(deep), ElementsAre(HasSubstr("limit of 64 levels")));
+}
+
+// An object of awkward members, which is sometimes damaged.
+std::string RandomJsonLine(std::mt19937& random) {
+  const Lines values = {
+      "0",       "-12",     "007",   "1.50",         "1.",
+      ".5",      "-",       "1e3",   "true",         "false",
+      "null",    "nul",     R"("")", R"("a, b: }")", R"("more than eight bytes é")",
+      R"("\"")", R"("\n")", "[]",    R"({"x":1})"};
+  const Lines damage = {"\"", "\\", ",",    ":",    "}",    "{",    " ",
+                        "1",  "x",  "\x01", "\x7f", "\xff", "\xc3", {'\0'}};
+  std::string line = "{";
+  for (size_t left = 1 + (random() % 3); left > 0; --left) {
+    const std::string gap(random() % 2, ' ');
+    line +=
+        fmt::format(R"({0}"{1}"{0}:{0}{2}{0}{3})", gap, RandomText(random, {"a", "é", "name"}, 3),
+                    values[random() % values.size()], left > 1 ? ',' : '}');
+  }
+  if (random() % 2 == 0) {
+    const size_t at = 1 + (random() % line.size());
+    const size_t removed = random() % 2;
+    line.replace(at, removed, RandomText(random, damage, 1));
+  }
+  return line;
+}
+
+TEST(JsonReader, ReadsAFlatLineAsTheFullParserDoes) {
+  std::mt19937 random(1);
+  size_t flat = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    const std::string line = RandomJsonLine(random);
+    Record quick{.line = 1};
+    if (!ReadFlatJson(line, quick)) continue;
+    ++flat;
+    // A tab leaves the line to the full parser.
+    const auto reader = Unwrap(ReaderFor("-", "{\t" + line.substr(1) + "\n"));
+    const Record& full = *Unwrap(reader->Next());
+    ASSERT_EQ(Describe(quick), Describe(full)) << line;
+    ASSERT_TRUE(std::ranges::equal(quick.fields, full.fields, {}, &Field::kind, &Field::kind))
+        << line;
+  }
+  EXPECT_GT(flat, 3000);
 }
 
 TEST(FileFormat, NamesWhatCannotBeRead) {
@@ -316,6 +426,20 @@ TEST(Loader, KeepsBatchesWithinTheLimit) {
   const Loaded loaded = Load(text);
   EXPECT_EQ(loaded.operations.size(), 6);
   EXPECT_LE(loaded.largest_batch, limits::kBatchBytes);
+}
+
+TEST(Loader, KeepsEachLinesColumnsAcrossBatchesAndManyShapes) {
+  std::string text;
+  Lines expected;
+  for (size_t line = 1; line <= 20'000; ++line) {
+    // Runs of lines have the same names, and there are more lists of names than are remembered.
+    const size_t run = line / 100;
+    const std::string_view column = run % 3 == 0 ? "name" : run % 3 == 1 ? "price" : "other";
+    text += fmt::format(R"({{"id":{},"{}":null,"x{}":0}})", line, column, run) + '\n';
+    expected.push_back(fmt::format("{0} upsert id={0}", line));
+    if (column != "other") expected.back() += fmt::format(" {}=NULL", column);
+  }
+  EXPECT_EQ(Load(text, {.unknown = UnknownFields::kIgnore}).operations, expected);
 }
 
 TEST(Pacer, SpacesRowsAndDoesNotBurstAfterAStall) {

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include <array>
+#include <random>
 
 #include "cli/output/csv_events.h"
 #include "cli/output/dashboard.h"
@@ -63,7 +64,8 @@ void TellStory(client::Subscriber& to) {
 
 TEST(JsonEvents, PrintsALineAnEvent) {
   Output output(kNowhere);
-  JsonEvents events(output, std::nullopt);
+  Interner<JsonEvents::Labels> labels;
+  JsonEvents events(output, labels, std::nullopt);
   TellStory(events);
   EXPECT_EQ(output.buffer(), R"({"op":"add","key":{"id":7},"row":{"name":"A\"\n","volume":null}}
 {"op":"add","key":{"id":8},"row":{"name":"","volume":1}}
@@ -77,7 +79,8 @@ TEST(JsonEvents, PrintsALineAnEvent) {
 
 TEST(JsonEvents, NumbersTheLinesOfAQueryFromAFile) {
   Output output(kNowhere);
-  JsonEvents events(output, 0);
+  Interner<JsonEvents::Labels> labels;
+  JsonEvents events(output, labels, 0);
   events.OnStarted(Layout());
   Deliver(events, EventKind::kDeleted, 7);
   events.OnLive();
@@ -90,7 +93,8 @@ TEST(JsonEvents, NumbersTheLinesOfAQueryFromAFile) {
 
 TEST(JsonEvents, GivesAWindowsTotalWithLiveAndThenWhenItChanges) {
   Output output(kNowhere);
-  JsonEvents events(output, std::nullopt);
+  Interner<JsonEvents::Labels> labels;
+  JsonEvents events(output, labels, std::nullopt);
   events.OnStarted(Layout());
   events.OnTotal(0);
   events.OnLive();
@@ -155,6 +159,42 @@ TEST(RowPrinter, KeepsTextAsTextInEveryFormat) {
             "{\"text\":\"日本e\u0301\",\"n\":-5}\n"
             "{\"text\":\"\\u001b[2J\",\"n\":null}\n"
             "{\"text\":\"=1+1\",\"n\":0}\n");
+}
+
+TEST(RowPrinter, PrintsCellsAsItPrintsTheirValues) {
+  const std::vector<ColumnSpec> specs = {
+      {"b", kBoolType},   {"i", kInt64Type}, {"d", kDoubleType},   {"m", DecimalType(38, 4)},
+      {"s", kStringType}, {"y", kBytesType}, {"t", kTimestampType}};
+  constexpr std::string_view kAlphabet = "=-'\",\\\n\x7f 1x";
+  std::mt19937_64 random(1);
+  for (const Format format : {Format::kTable, Format::kCsv, Format::kJsonl}) {
+    for (int round = 0; round < 500; ++round) {
+      const auto bits = static_cast<int64_t>(random());
+      const int64_t number = bits >> (random() % 64);
+      std::string text;
+      for (size_t i = random() % 10; i > 0; --i) text += kAlphabet[random() % kAlphabet.size()];
+      std::vector<Value> row = {
+          number % 2 == 0, number,           number / 100.0, Decimal{Int128{number} * 999, 4}, text,
+          Bytes{text},     Timestamp{number}};
+      row[random() % row.size()] = Null();
+      std::vector<Column> columns;
+      for (size_t i = 0; i < row.size(); ++i) {
+        columns.emplace_back(specs[i].type).AppendNull();
+        columns.back().AppendValue(row[i]);
+      }
+      const ColumnViews views = ViewsOf(columns);
+      std::vector<Cell> cells;
+      for (const ColumnView& view : views) cells.push_back({.column = &view, .index = 1});
+
+      Output of_values(kNowhere);
+      PrintRows(format, specs, {&row, 1}, of_values);
+      Output of_cells(kNowhere);
+      const auto printer = RowPrinter::Make(format, specs, of_cells);
+      printer->Print(cells);
+      printer->End();
+      ASSERT_EQ(of_cells.buffer(), of_values.buffer());
+    }
+  }
 }
 
 TEST(TerminalText, EscapesWhatATerminalWouldObeyAndCutsByCells) {

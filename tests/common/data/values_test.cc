@@ -1,4 +1,6 @@
+#include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <ctime>
@@ -157,6 +159,22 @@ TEST(ValueText, AgreesWithTheCLibraryOnRandomValues) {
     const Value time = Timestamp{seconds * 1'000'000'000};
     ASSERT_EQ(Text(time), expected);
     ASSERT_TRUE(Unwrap(ParseValue(expected, kTimestampType)) == time);
+  }
+}
+
+TEST(ValueText, PrintsShortDoublesAndTheirNeighboursAsTheStandardLibraryDoes) {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 30'000; ++i) {
+    const auto bound = static_cast<int64_t>(kPowersOfTen[1 + (random() % 15)]);
+    const int64_t digits =
+        i % 8 == 0 ? bound - 1 : 1 + (static_cast<int64_t>(random() >> 1) % bound);
+    const double real =
+        static_cast<double>(digits) / static_cast<double>(kPowersOfTen[random() % 8]);
+    for (const double value : {real, -real, std::nextafter(real, 0), std::nextafter(real, 1e99)}) {
+      std::array<char, 64> text{};
+      std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed);
+      ASSERT_EQ(Text(value), text.data());
+    }
   }
 }
 
