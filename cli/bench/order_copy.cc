@@ -36,7 +36,8 @@ bool OrderCopy::Holds(const OrderTable& table, uint32_t id) const {
   return found != rows_.end() && found->second == right;
 }
 
-void OrderCopy::Prefetch(const RowEvent& event, int step) const {
+// Unless it is inlined, GCC drops a call that only prefetches.
+[[gnu::flatten]] void OrderCopy::Prefetch(const RowEvent& event, int step) const {
   if (step == 0) rows_.prefetch(static_cast<uint32_t>(IdOf(event)));
 }
 

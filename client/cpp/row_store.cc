@@ -167,6 +167,7 @@ std::optional<size_t> RowStore::Find(const RowEvent& event) const {
 // Events.
 
 void RowStore::Prefetch(const RowEvent& event, int step) const {
+  asm volatile("");  // Or GCC may drop calls of this function, which has no other effect.
   if (capacity_ == 0) return;
   const uint32_t hash = HashOf(EventKey{event});
   const Slot* slot = &slots()[hash & slot_mask()];

@@ -125,7 +125,7 @@ void Session::Connect() {
     return;
   }
   const ResumeToken token = CurrentToken();
-  inherited_ = {};
+  inherited_.bindings.clear();
   progress_ = StreamProgress(token.position);
   stream_ = gateway_.OpenSession();
   if (max_rate_ > 0) stream_->Send(PaceCommand{max_rate_});

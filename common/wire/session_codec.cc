@@ -131,16 +131,19 @@ absl::StatusOr<ResultLayout> DecodeLayout(const v1::Layout& message) {
 // The message's kinds are those of Notice, counted from 1.
 static_assert(Raw(Notice::Kind::kRefused) + 1 == v1::Notice::KIND_REFUSED);
 
-void EncodeNotice(const Notice& notice, v1::Notice& out) {
+// Subscriptions that start together mostly have one layout, which is then sent once.
+void EncodeNotice(const Notice& notice, const ResultLayout*& previous, v1::Notice& out) {
   out.set_kind(static_cast<v1::Notice::Kind>(Raw(notice.kind) + 1));
   out.set_id(Raw(notice.id));
   if (!notice.reason.ok()) EncodeError(notice.reason, *out.mutable_reason());
-  if (notice.layout != nullptr) EncodeLayout(*notice.layout, *out.mutable_layout());
+  if (notice.layout != nullptr && notice.layout.get() != previous) {
+    previous = notice.layout.get();
+    EncodeLayout(*notice.layout, *out.mutable_layout());
+  }
   if (!notice.binding.empty()) out.set_binding(notice.binding);
   if (notice.total.has_value()) out.set_total(*notice.total);
 }
 
-// Subscriptions that start together mostly have one layout. Sharing `previous` keeps it in cache.
 absl::StatusOr<Notice> DecodeNotice(const v1::Notice& message,
                                     std::shared_ptr<const ResultLayout>& previous) {
   if (message.kind() < v1::Notice::KIND_STARTED || message.kind() > v1::Notice::Kind_MAX) {
@@ -151,13 +154,13 @@ absl::StatusOr<Notice> DecodeNotice(const v1::Notice& message,
                 .reason = DecodeError(message.reason()),
                 .binding = message.binding()};
   if (message.has_total()) notice.total = message.total();
-  if (notice.kind == Notice::Kind::kStarted) {
+  if (notice.kind != Notice::Kind::kStarted) return notice;
+  if (message.has_layout()) {
     LG_ASSIGN_OR_RETURN(ResultLayout layout, DecodeLayout(message.layout()));
-    if (previous == nullptr || *previous != layout) {
-      previous = std::make_shared<const ResultLayout>(std::move(layout));
-    }
-    notice.layout = previous;
+    previous = std::make_shared<const ResultLayout>(std::move(layout));
   }
+  if (previous == nullptr) return DataLoss("a subscription started without a layout");
+  notice.layout = previous;
   return notice;
 }
 
@@ -190,11 +193,12 @@ absl::StatusOr<PaceCommand> DecodePace(double max_rate) {
 }
 
 void Encode(const FrameMessage& frame, v1::SessionResponse& out) {
+  const ResultLayout* layout = nullptr;
   for (const FramePart& part : frame.parts) {
     if (const auto* deltas = std::get_if<Buffer>(&part)) {
       out.add_parts()->set_deltas(deltas->data(), deltas->size());
     } else {
-      EncodeNotice(std::get<Notice>(part), *out.add_parts()->mutable_notice());
+      EncodeNotice(std::get<Notice>(part), layout, *out.add_parts()->mutable_notice());
     }
   }
   out.set_frame_end(frame.last);

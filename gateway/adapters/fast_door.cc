@@ -1,3 +1,6 @@
+#include <google/protobuf/arena.h>
+
+#include <array>
 #include <deque>
 #include <memory>
 #include <utility>
@@ -38,12 +41,18 @@ class SessionCall final : public DuplexCall<v1::SessionRequest, v1::SessionRespo
   }
 
   void Receive() {
-    session_->Receive(WhileOpen([this](const absl::StatusOr<FrameMessage>& frame) {
-      if (!frame.ok()) return End(frame.status());
-      v1::SessionResponse response;
-      Encode(*frame, response);
-      Write(response);
-    }));
+    session_->Receive([this](const absl::StatusOr<FrameMessage>& frame) {
+      if (!ended()) Send(frame);
+    });
+  }
+
+  void Send(const absl::StatusOr<FrameMessage>& frame) {
+    if (!frame.ok()) return End(frame.status());
+    alignas(8) std::array<char, 2 * limits::kKiB> room;
+    google::protobuf::Arena arena(room.data(), room.size());
+    auto& response = *google::protobuf::Arena::CreateMessage<v1::SessionResponse>(&arena);
+    Encode(*frame, response);
+    Write(response);
   }
 
   std::unique_ptr<SessionStream> session_;

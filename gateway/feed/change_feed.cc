@@ -41,7 +41,7 @@ void ChangeFeed::Hear(const Position& committed) {
 }
 
 const ChangeFeed::Entry* ChangeFeed::Find(PartitionId partition, Sequence after) const {
-  const std::deque<Entry>& entries = rings_[Raw(partition)].entries;
+  const std::span entries = rings_[Raw(partition)].entries.all();
   if (entries.empty() || entries.back().record.sequence() <= after) return nullptr;
   // Counting back from the newest lands on the record, or before it if there are holes.
   const uint64_t ahead = Raw(entries.back().record.sequence()) - Raw(after);

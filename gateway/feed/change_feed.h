@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <vector>
 
 #include "common/api/bus.h"
+#include "common/base/sliding_vector.h"
 #include "common/data/change_record.h"
 #include "common/data/position.h"
 
@@ -34,7 +34,7 @@ class ChangeFeed {
     uint64_t bytes_before = 0;  // Of all this partition's earlier records.
   };
   struct Ring {
-    std::deque<Entry> entries;
+    SlidingVector<Entry> entries;
     uint64_t bytes_received = 0;
     Sequence evicted{};
   };
@@ -45,7 +45,7 @@ class ChangeFeed {
   size_t ring_bytes_;
   size_t bytes_ = 0;
   std::vector<Ring> rings_;
-  std::deque<PartitionId> arrivals_;
+  SlidingVector<PartitionId> arrivals_;
 };
 
 }  // namespace livegrid::gateway

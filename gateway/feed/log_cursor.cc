@@ -30,14 +30,16 @@ absl::Status LogCursor::Begin(const Position& limit, size_t max_bytes, Wanted wa
       LG_RETURN_IF_ERROR(error_ = Take(*record, wanted));
       bytes += record->bytes().size();
       reached[id] = record->sequence();
-      fetched_.erase({id, reached[id]});
+      if (!fetched_.empty()) fetched_.erase({id, reached[id]});
       moved = true;
     }
   }
   if (!read_) FetchMissing(reached, limit, max_bytes);
   if (bytes == 0) return absl::OkStatus();
 
-  destination_ = std::make_shared<const Position>(std::move(reached));
+  std::shared_ptr<Position> destination = positions_.Take();
+  *destination = std::move(reached);
+  destination_ = std::move(destination);
   for (const auto& [table, buffer] : buffers_) {
     if (buffer->size() > 0) batches_.push_back(buffer->View());
   }

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/base/recycler.h"
 #include "common/data/change_buffer.h"
 #include "gateway/feed/change_feed.h"
 #include "gateway/feed/log_reader.h"
@@ -58,6 +59,7 @@ class LogCursor {
   bool urgent_;
   PositionPtr position_;
   PositionPtr destination_;
+  Recycler<Position, 8> positions_;
 
   absl::btree_map<TableId, std::unique_ptr<ChangeBuffer>> buffers_;
   std::vector<Changes> batches_;

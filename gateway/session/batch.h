@@ -16,6 +16,8 @@ struct Hit {
   uint32_t row = 0;  // In the batch.
   EventKind kind = EventKind::kAdd;
   bool every_change = false;
+
+  bool operator==(const Hit&) const = default;
 };
 
 // The changes being delivered. Each field is computed for them once, when it is first needed.

@@ -1,16 +1,19 @@
 #include "gateway/session/delivery.h"
 
+#include <algorithm>
+
 namespace livegrid::gateway {
 namespace {
 
 // Selected expressions are computed for all the rows of a batch.
 constexpr uint32_t kMostRows = 8192;
+// With many subscriptions each is out of the cache, so it is asked for this far ahead.
+constexpr size_t kLookAhead = 32;
 
 }  // namespace
 
-QueryIndex::Slice Delivery::MatchAndDeliver(QueryIndex& index, const Changes& changes,
-                                            uint32_t first, Resolve resolve, const Convoy* source,
-                                            uint64_t least_work) {
+QueryIndex::Slice Delivery::FindMatches(QueryIndex& index, const Changes& changes, uint32_t first,
+                                        uint64_t least_work) {
   QueryIndex::Slice slice = index.MatchFrom(changes, first, matches_);
   while (slice.end < changes.kinds.size() && slice.end - first < kMostRows &&
          slice.work < least_work) {
@@ -19,53 +22,110 @@ QueryIndex::Slice Delivery::MatchAndDeliver(QueryIndex& index, const Changes& ch
     slice = {next.end, slice.candidates + next.candidates, slice.work + next.work};
   }
   counters_.Add(Counter::kCandidates, slice.candidates);
-  Deliver(changes, matches_, resolve, source);
   return slice;
 }
 
-void Delivery::DeliverAll(TableQueries& table, const Changes& changes, const Convoy* source) {
-  const auto on_source = [&](QueryId query) {
-    Subscription* subscription = table.by_query[Raw(query)];
-    return subscription->convoy == source ? subscription : nullptr;
-  };
-  for (uint32_t row = 0; row < changes.kinds.size();) {
-    row = MatchAndDeliver(table.index, changes, row, on_source, source).end;
-  }
-}
-
-void Delivery::Deliver(const Changes& changes, std::span<const Match> matches, Resolve resolve,
-                       const Convoy* source) {
-  hits_.clear();
-  share_of_hit_.clear();
+// Delivers those of `targets_` whose subscriptions are `wanted`.
+template <typename Wanted>
+void Delivery::Distribute(const Changes& changes, const Convoy* source, Wanted wanted) {
+  if (targets_.empty()) return;
+  hits_.resize(targets_.size());
+  share_of_hit_.resize(targets_.size());
   shares_.clear();
-  for (const Match& match : matches) {
-    const Subscription* subscription = resolve(match.query);
-    if (subscription == nullptr) continue;
+  size_t count = 0;
+  const uint32_t first = targets_.front().row;
+  for (size_t i = 0; i < targets_.size(); ++i) {
+    const Subscription* ahead =
+        targets_[std::min(i + kLookAhead, targets_.size() - 1)].subscription;
+    __builtin_prefetch(&ahead->projection);
+    __builtin_prefetch(&ahead->every_change);
+    const auto& [subscription, row, kind] = targets_[i];
+    if (!wanted(*subscription)) continue;
     uint32_t& share = subscription->sink->delivery_share();
     if (share >= shares_.size() || shares_[share].sink != subscription->sink) {
       share = static_cast<uint32_t>(shares_.size());
       shares_.push_back({subscription->sink});
     }
     ++shares_[share].end;
-    share_of_hit_.push_back(share);
-    hits_.push_back({subscription->projection.get(), subscription->id,
-                     match.row - matches.front().row, match.kind, subscription->every_change});
+    share_of_hit_[count] = share;
+    hits_[count++] = {subscription->projection.get(), subscription->id, row - first, kind,
+                      subscription->every_change};
   }
-  if (hits_.empty()) return;
-  batch_.Set(changes, matches.front().row, matches.back().row + 1);
+  if (count == 0) return;
+  hits_.resize(count);
+  batch_.Set(changes, first, targets_.back().row + 1);
+  if (shares_.size() > 1) SortBySink();
+  GiveShares(source);
+}
 
-  if (shares_.size() > 1) {
-    // A counting sort: each share's end starts at its beginning.
-    uint32_t begin = 0;
-    for (Share& share : shares_) begin += std::exchange(share.end, begin);
-    sorted_.resize(hits_.size());
-    for (size_t i = 0; i < hits_.size(); ++i) sorted_[shares_[share_of_hit_[i]].end++] = hits_[i];
-    hits_.swap(sorted_);
-  }
+// A counting sort: each share's end starts at its beginning.
+void Delivery::SortBySink() {
   uint32_t begin = 0;
-  for (const Share& share : shares_) {
-    share.sink->Take(
-        batch_, std::span(hits_).first(share.end).subspan(std::exchange(begin, share.end)), source);
+  for (Share& share : shares_) begin += std::exchange(share.end, begin);
+  sorted_.resize(hits_.size());
+  for (size_t i = 0; i < hits_.size(); ++i) sorted_[shares_[share_of_hit_[i]].end++] = hits_[i];
+  hits_.swap(sorted_);
+}
+
+// Sinks with the same hits were first hit by the same match, so they are usually neighbours.
+void Delivery::GiveShares(const Convoy* source) {
+  const auto hits_of = [&](size_t share) {
+    return std::span<const Hit>(hits_)
+        .first(shares_[share].end)
+        .subspan(share == 0 ? 0 : shares_[share - 1].end);
+  };
+  for (size_t share = 0; share < shares_.size();) {
+    const std::span hits = hits_of(share);
+    size_t end = share + 1;
+    while (end < shares_.size() && std::ranges::equal(hits, hits_of(end))) ++end;
+    const bool is_shared = end - share > 1;
+    if (is_shared) encoder_.Share(hits);
+    for (; share < end; ++share) shares_[share].sink->Take(batch_, hits, source);
+    if (is_shared) encoder_.Share({});
+  }
+}
+
+void Delivery::Deliver(const Changes& changes, std::span<const Match> matches, Resolve resolve,
+                       const Convoy* source) {
+  targets_.clear();
+  for (const Match& match : matches) {
+    const Subscription* subscription = resolve(match.query);
+    if (subscription != nullptr) targets_.push_back({subscription, match.row, match.kind});
+  }
+  Distribute(changes, source, [](const Subscription&) { return true; });
+}
+
+QueryIndex::Slice Delivery::MatchAndDeliver(QueryIndex& index, const Changes& changes,
+                                            uint32_t first, Resolve resolve, const Convoy* source,
+                                            uint64_t least_work) {
+  const QueryIndex::Slice slice = FindMatches(index, changes, first, least_work);
+  Deliver(changes, matches_, resolve, source);
+  return slice;
+}
+
+QueryIndex::Slice Delivery::MatchAndDeliver(TableQueries& table, const Changes& changes,
+                                            uint32_t first, const Convoy* source,
+                                            uint64_t least_work) {
+  QueryIndex::Slice slice = FindMatches(table.index, changes, first, least_work);
+  targets_.clear();
+  for (size_t i = 0; i < matches_.size(); ++i) {
+    table.audiences.Prefetch(matches_[std::min(i + kLookAhead, matches_.size() - 1)].query);
+    const Match& match = matches_[i];
+    if (targets_.size() >= most_targets_ && match.row != targets_.back().row) {
+      slice.end = match.row;
+      break;
+    }
+    const std::span audience = table.audiences.Of(match.query);
+    for (const Subscription* member : audience) targets_.push_back({member, match.row, match.kind});
+    slice.work += audience.size() - 1;
+  }
+  Distribute(changes, source, [&](const Subscription& member) { return member.convoy == source; });
+  return slice;
+}
+
+void Delivery::DeliverAll(TableQueries& table, const Changes& changes, const Convoy* source) {
+  for (uint32_t row = 0; row < changes.kinds.size();) {
+    row = MatchAndDeliver(table, changes, row, source).end;
   }
 }
 

@@ -14,15 +14,17 @@
 namespace livegrid::gateway {
 
 // The last step for snapshots, replayed records, live ones and results alike: sorts matches by sink
-// and gives each sink its hits. There is one batch at a time, so no call may be made inside
-// another.
+// and gives each sink its hits. Sinks whose hits are the same share their bytes. There is one batch
+// at a time, so no call may be made inside another.
 class Delivery {
  public:
   // The subscription that takes a query's matches, or null.
   using Resolve = absl::FunctionRef<Subscription*(QueryId)>;
 
   Delivery(const Tuning& tuning, Counters& counters)
-      : counters_(counters), encoder_(tuning.deltas_bytes, counters) {}
+      : counters_(counters),
+        most_targets_(4 * tuning.turn_work),
+        encoder_(tuning.deltas_bytes, counters) {}
 
   // `matches` are in order of row. `source` is null for the live feed.
   void Deliver(const Changes& changes, std::span<const Match> matches, Resolve resolve,
@@ -31,6 +33,10 @@ class Delivery {
   // a few slices together.
   QueryIndex::Slice MatchAndDeliver(QueryIndex& index, const Changes& changes, uint32_t first,
                                     Resolve resolve, const Convoy* source, uint64_t least_work = 0);
+  // The same, for those of the table's subscriptions that are on `source`. Its work counts them
+  // too.
+  QueryIndex::Slice MatchAndDeliver(TableQueries& table, const Changes& changes, uint32_t first,
+                                    const Convoy* source, uint64_t least_work = 0);
   // Matches and delivers all of `changes`, for those of the table's subscriptions that are on
   // `source`.
   void DeliverAll(TableQueries& table, const Changes& changes, const Convoy* source);
@@ -41,16 +47,30 @@ class Delivery {
   DeltaEncoder& encoder() { return encoder_; }
 
  private:
+  struct Target {
+    const Subscription* subscription = nullptr;
+    uint32_t row = 0;
+    EventKind kind = EventKind::kAdd;
+  };
   struct Share {
     Sink* sink = nullptr;
     uint32_t end = 0;  // Of its hits.
   };
 
+  QueryIndex::Slice FindMatches(QueryIndex& index, const Changes& changes, uint32_t first,
+                                uint64_t least_work);
+  template <typename Wanted>
+  void Distribute(const Changes& changes, const Convoy* source, Wanted wanted);
+  void SortBySink();
+  void GiveShares(const Convoy* source);
+
   Counters& counters_;
+  size_t most_targets_;  // Of a batch, apart from those of its last row.
   Batch batch_;
   DeltaEncoder encoder_;
   std::vector<Match> matches_;
   std::vector<Match> more_matches_;
+  std::vector<Target> targets_;
   std::vector<Hit> hits_;
   std::vector<uint32_t> share_of_hit_;
   std::vector<Hit> sorted_;

@@ -93,7 +93,7 @@ void FrameSender::BeginLivePass() {
 
 void FrameSender::TakeLive(Batch& batch, std::span<const Hit> hits) {
   BeginLivePass();
-  if (held_at_) {
+  if (held_at_ && !std::ranges::all_of(hits, &Hit::every_change)) {
     unmerged_.clear();
     for (const Hit& hit : hits) {
       if (hit.every_change) {

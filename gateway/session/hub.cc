@@ -10,6 +10,9 @@ namespace {
 constexpr auto kRetryDelay = std::chrono::milliseconds(100);
 constexpr auto kPositionInterval = std::chrono::seconds(1);
 constexpr auto kReportInterval = std::chrono::milliseconds(20);
+constexpr size_t kPositionsAtOnce = 32;
+// Enough to spread the cost of each Deltas, and little enough to stay in the cache.
+constexpr uint64_t kBatchWork = 8192;
 constexpr uint64_t kWorkPerResult = 64;
 
 }  // namespace
@@ -24,10 +27,7 @@ Hub::Hub(const GatewayContext& context, Router& router)
       backpressure_(context.backpressure),
       on_staleness_(context.on_staleness),
       turn_(executor_, [this] { Turn(); }),
-      send_positions_(executor_,
-                      [this] {
-                        for (const auto& [serial, session] : sessions_) session->SendPosition();
-                      }),
+      send_positions_(executor_, [this] { SendPositions(); }),
       tick_(executor_, [this] { Tick(); }),
       feed_(router.Origin(), tuning_.feed_ring_bytes),
       watch_(router, feed_, turn_),
@@ -202,14 +202,10 @@ bool Hub::AdvanceLiveFeed() {
     QueryIndex::Slice slice{.end = rows, .work = rows - first};
     if (TableQueries* table = FindQueries(changes->table)) {
       live_->Widen(*table->schema);
-      const auto on_feed = [&](QueryId query) {
-        Subscription* subscription = table->by_query[Raw(query)];
-        return subscription->convoy == nullptr ? subscription : nullptr;
-      };
       // A result is mostly out of the cache, so each visit to one should bring it many changes.
-      const uint64_t least_work = std::min(kWorkPerResult * table->results, tuning_.turn_work);
-      slice =
-          delivery_.MatchAndDeliver(table->index, *changes, first, on_feed, nullptr, least_work);
+      const uint64_t least_work =
+          std::min(std::max(kBatchWork, kWorkPerResult * table->results), tuning_.turn_work);
+      slice = delivery_.MatchAndDeliver(*table, *changes, first, nullptr, least_work);
     }
     live_->ConsumeTo(slice.end);
     work += slice.work;
@@ -222,7 +218,29 @@ void Hub::EndLivePass() {
   results_.PassOnChanges();
   live_->Finish();
   EndFrames();
-  send_positions_.PullAt(executor_.Now() + kPositionInterval);
+  send_positions_.PullAt(executor_.Now() + SweepStep());
+}
+
+// Many sessions are told a few at a time, all through the interval, so that events never wait long.
+void Hub::SendPositions() {
+  if (last_positioned_ == 0) {
+    sweep_began_at_ = position();
+    sweep_due_ = executor_.Now();
+  }
+  auto next = sessions_.upper_bound(last_positioned_);
+  for (size_t told = 0; told < kPositionsAtOnce && next != sessions_.end(); ++told, ++next) {
+    last_positioned_ = next->first;
+    next->second->SendPosition();
+  }
+  if (next == sessions_.end()) last_positioned_ = 0;
+  if (last_positioned_ == 0 && sweep_began_at_ == position()) return;
+  sweep_due_ += SweepStep();
+  send_positions_.PullAt(sweep_due_);
+}
+
+Duration Hub::SweepStep() const {
+  const auto steps = static_cast<int64_t>((sessions_.size() / kPositionsAtOnce) + 1);
+  return Duration(kPositionInterval) / steps;
 }
 
 void Hub::EndFrames() {

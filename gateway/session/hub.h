@@ -76,6 +76,8 @@ class Hub {
   void Turn();
   bool AdvanceLiveFeed();
   void EndLivePass();
+  void SendPositions();
+  Duration SweepStep() const;
   void EndFrames();
   void PublishComputed();
   void RestartLiveFeed(const absl::Status& cause);
@@ -113,6 +115,9 @@ class Hub {
   absl::btree_map<uint64_t, Session*> at_barrier_;
   std::vector<FrameSender*> in_pass_;  // Those that the live feed's current pass has written to.
   uint64_t last_serial_ = 0;
+  uint64_t last_positioned_ = 0;  // In this sweep of the sessions; 0 between sweeps.
+  PositionPtr sweep_began_at_;
+  Time sweep_due_;
   std::unique_ptr<Bus::Listener> listener_;
   Lifetime lifetime_;
 };

@@ -29,6 +29,7 @@ struct Field {
   // What the Deltas being built holds of this field.
   std::vector<Presence> presence;
   Column values;
+  uint64_t counted_row = 0;  // The last whose long text is in its size.
 
   Shape shape;
   std::vector<ColumnIndex> reads;
@@ -47,6 +48,7 @@ struct Projection {
   // `columns` in the Batch that loaded them last.
   mutable uint64_t batch = 0;
   mutable Changes loaded;
+  mutable uint32_t use = 0;  // Scratch space for DeltaEncoder.
 };
 
 // The projections in use on one table, or on results. It must outlive them.

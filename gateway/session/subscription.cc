@@ -1,18 +1,14 @@
 #include "gateway/session/subscription.h"
 
-#include <algorithm>
-
 namespace livegrid::gateway {
 
 void Subscription::Index() {
   Unindex();
-  query = table->index.Add(*condition);
-  table->by_query.resize(std::max<size_t>(table->by_query.size(), Raw(*query) + 1));
-  table->by_query[Raw(*query)] = this;
+  table->audiences.Add(*this, *condition);
 }
 
 void Subscription::Unindex() {
-  if (query) table->index.Remove(*std::exchange(query, std::nullopt));
+  if (query) table->audiences.Remove(*this);
 }
 
 const ExpressionPtr& Subscription::Condition() {

@@ -8,6 +8,7 @@
 
 #include "common/query/expression.h"
 #include "common/query/index/query_index.h"
+#include "gateway/session/audiences.h"
 #include "gateway/session/projection.h"
 #include "gateway/session/sink.h"
 
@@ -22,7 +23,7 @@ struct TableQueries : std::enable_shared_from_this<TableQueries> {
   // Every lasting subscription is here from its start, though it takes the matches only while it
   // has no convoy. So joining the live feed costs nothing, however many do it at once.
   QueryIndex index;
-  std::vector<Subscription*> by_query;
+  Audiences audiences{index};
   size_t results = 0;  // How many of them feed a top-N or an aggregate.
 };
 
@@ -49,6 +50,7 @@ struct Subscription {
   bool every_change = false;
   bool once = false;
   std::optional<QueryId> query;  // In the table's index.
+  uint32_t seat = 0;             // Its place in that query's audience.
 
   ExpressionPtr condition;       // Let go on the live feed, where only the index needs it.
   ExpressionPtr next_condition;  // Of a modification that has not begun.

@@ -409,6 +409,39 @@ TEST_F(SessionTest, CopyReportsEventsThatDoNotFitIt) {
   }
 }
 
+TEST_F(SessionTest, CopyKeepsEachCellOfAWideRowApart) {
+  const auto cell = [](int64_t row, size_t column, size_t round) -> Value {
+    const auto number = static_cast<int64_t>((row * 1000) + column + round);
+    if (column > 0 && (row + column + round) % 3 == 0) return Null();
+    return column % 2 == 0 ? Value(Decimal{.unscaled = Int128{number} << 64}) : Value(number);
+  };
+  columns.clear();
+  for (size_t i = 0; i < 100; ++i) {
+    columns.push_back({fmt::format("c{}", i), i % 2 == 0 ? DecimalType(38, 0) : kInt64Type});
+  }
+  const auto values = [&](int64_t row, size_t round) {
+    std::vector<Value> all = {cell(row, 0, 0)};
+    while (all.size() < columns.size()) all.push_back(cell(row, all.size(), round));
+    return all;
+  };
+  std::vector<test::ScriptedEvent> events;
+  for (const EventKind kind : {EventKind::kAdd, EventKind::kUpdate}) {
+    for (int64_t row = 0; row < 9; ++row) {
+      const std::vector<Value> all = values(row, kind == EventKind::kAdd ? 0 : 1);
+      events.push_back({1, kind, {all.begin(), all.end()}});
+    }
+  }
+  events.push_back({1, EventKind::kDeleted, {cell(0, 0, 0)}});
+  session.Subscribe("q", copy);
+  Far().SayFrame({Started(1, columns), Events(columns, events)});
+  Heard();
+  EXPECT_TRUE(IsOk(copy.status()));
+  ASSERT_EQ(copy.size(), 8);
+  for (int64_t row = 1; row < 9; ++row) {
+    EXPECT_EQ(copy.Row(copy.Find(std::vector{cell(row, 0, 0)}).value()), values(row, 1));
+  }
+}
+
 TEST_F(SessionTest, CopyAgreesWithAMapUnderRandomEvents) {
   columns = {{"key", kStringType}, {"n", kInt64Type}, {"text", kStringType}};
   std::map<std::string, std::vector<Value>> model;

@@ -135,6 +135,62 @@ TEST_F(Subscribing, ARowThatManySubscriptionsOfASessionMatchIsSentOnce) {
   EXPECT_LT(viewer.link().traffic().bytes, 11'000);
 }
 
+TEST_F(Subscribing, ALongTextIsSentOnceWhateverElseEachSubscriptionSelects) {
+  Start();
+  Sql("create table notes (id int64 primary key, text string)");
+  Viewer& viewer = NewViewer();
+  for (int i = 0; i < 50; ++i) Subscribe(viewer, fmt::format("select text, id + {} from notes", i));
+  viewer.CatchUp();
+  Sql(fmt::format("insert into notes values (100, '{}')", std::string(100'000, 'x')));
+  viewer.CatchUp();
+  EXPECT_EQ(Count(Counter::kEvents), 50);
+  EXPECT_LT(viewer.link().traffic().bytes, 110'000);
+}
+
+TEST_F(Subscribing, EqualConditionsAreMatchedOnceAndPartWithoutHarm) {
+  Start();
+  std::vector<Viewer*> viewers;
+  std::vector<CountingCopy*> copies;
+  for (int i = 0; i < 20; ++i) {
+    viewers.push_back(&NewViewer());
+    const char* columns = i % 4 == 0 ? "id, v + 0" : "*";
+    copies.push_back(
+        &Subscribe(*viewers.back(), fmt::format("select {} from t where v > 5", columns)));
+  }
+  const auto catch_up = [&] { std::ranges::for_each(viewers, &Viewer::CatchUp); };
+  catch_up();
+  Fill(0, 100, 7);
+  catch_up();
+  EXPECT_EQ(Count(Counter::kCandidates), 100);
+  EXPECT_EQ(Count(Counter::kEvents), 2000);
+
+  viewers[0]->session().Cancel(copies[0]->id);
+  EXPECT_TRUE(IsOk(viewers[1]->Modify(copies[1]->id, "select * from t where v > 8")));
+  catch_up();
+  Fill(0, 10, 9);
+  catch_up();
+  EXPECT_EQ(copies[0]->Sum(1), 700);
+  EXPECT_EQ(copies[1]->Sum(1), 90);
+  for (const CountingCopy* copy : std::span(copies).subspan(2)) {
+    EXPECT_TRUE(copy->is_live());
+    EXPECT_EQ(copy->Sum(1), 720);
+  }
+}
+
+TEST_F(Subscribing, ManyQuietSessionsAllGetANewTokenWithinASecond) {
+  Start();
+  std::vector<std::pair<Viewer*, std::string>> tokens;
+  for (int i = 0; i < 100; ++i) {
+    Viewer& viewer = NewViewer();
+    Subscribe(viewer, "select * from t where v < 0");
+    viewer.CatchUp();
+    tokens.emplace_back(&viewer, viewer.session().Token());
+  }
+  Fill(0, 1, 7);
+  simulator().RunFor(std::chrono::milliseconds(1100));
+  for (const auto& [viewer, token] : tokens) EXPECT_NE(viewer->session().Token(), token);
+}
+
 TEST_F(Subscribing, FunctionsWorkOnLongTextAndOnlyARowThatFitsNoMessageEndsItsQuery) {
   Start();
   Sql("create table notes (id int64 primary key, s string)");

@@ -7,6 +7,8 @@
 #include "common/base/deadlines.h"
 #include "common/base/executor.h"
 #include "common/base/interner.h"
+#include "common/base/recycler.h"
+#include "common/base/sliding_vector.h"
 #include "common/base/status.h"
 #include "tests/support/simulator.h"
 
@@ -51,6 +53,29 @@ TEST(Excerpt, CutsAtTwoHundredCharactersNotBytes) {
   };
   EXPECT_EQ(Excerpt(accents(200)), accents(200));
   EXPECT_EQ(Excerpt(accents(201)), accents(197) + "...");
+}
+
+TEST(Recycler, UsesAnObjectAgainOnlyWhenNoOneHoldsIt) {
+  Recycler<int, 1> recycler;
+  *recycler.Take() = 7;
+  const std::shared_ptr<int> held = recycler.Take();
+  EXPECT_EQ(*held, 7);
+  EXPECT_NE(recycler.Take(), held);
+}
+
+TEST(SlidingVector, KeepsItsOrderAndLetsGoOfWhatIsPopped) {
+  SlidingVector<std::shared_ptr<int>> queue;
+  for (int i = 0; i < 1000; ++i) queue.push_back(std::make_shared<int>(i));
+  for (int i = 0; i < 990; ++i) {
+    const std::shared_ptr<int> first = queue.front();
+    queue.pop_front();
+    ASSERT_EQ(*first, i);
+    ASSERT_EQ(first.use_count(), 1);
+  }
+  queue.erase_if([](const auto& item) { return *item % 2 == 0; });
+  EXPECT_EQ(queue.size(), 5);
+  EXPECT_EQ(*queue.all()[1], 993);
+  EXPECT_EQ(*queue.back(), 999);
 }
 
 TEST(Trigger, RunsOnceForManyPullsAndNotAfterItIsGone) {

@@ -188,6 +188,13 @@ TEST(SessionCodecTest, KeepsEveryCommandAndNotice) {
 
   message.mutable_parts(0)->mutable_notice()->mutable_layout()->add_order()->set_column(2);
   EXPECT_THAT(ErrorOf(Decode(message)), HasSubstr("a column that it lacks"));
+
+  message.Clear();
+  Encode({.parts = {started, started}}, message);
+  EXPECT_FALSE(message.parts(1).notice().has_layout());
+  EXPECT_EQ(*std::get<Notice>(Unwrap(Decode(message)).parts[1]).layout, layout);
+  message.mutable_parts(0)->mutable_notice()->clear_layout();
+  EXPECT_THAT(ErrorOf(Decode(message)), HasSubstr("started without a layout"));
 }
 
 TEST(FastDoorTest, KeepsTheResultsThatFitAMessage) {
