@@ -36,16 +36,20 @@ class ReadService::OpenScan final : public ScanStream {
   }
 
   void Next(Callback<absl::StatusOr<ScanPage>> done) override {
-    if (!released_) {
-      waiting_ = std::move(done);
-    } else if (!error_.ok()) {
-      done(error_);
-    } else {
-      done(scan_->NextPage(service_.context_.counters));
-    }
+    waiting_ = std::move(done);
+    Continue();
   }
 
  private:
+  void Continue() {
+    if (!released_ || !waiting_) return;
+    if (!error_.ok()) return std::exchange(waiting_, nullptr)(error_);
+    absl::StatusOr<std::optional<ScanPage>> page = scan_->Advance(service_.context_.counters);
+    if (!page.ok()) return std::exchange(waiting_, nullptr)(page.status());
+    if (!page->has_value()) return continue_.PullInBackground();
+    std::exchange(waiting_, nullptr)(**std::move(page));
+  }
+
   absl::Status Begin(ScanRequest request) {
     SchemaPtr schema = service_.replicas_.map()->catalogue.Find(request.table);
     if (!schema) return TableGone();
@@ -78,7 +82,7 @@ class ReadService::OpenScan final : public ScanStream {
   void Release(const absl::Status& status) {
     error_.Update(status);
     released_ = true;
-    if (waiting_) Next(std::exchange(waiting_, nullptr));
+    Continue();
   }
 
   ReadService& service_;
@@ -87,6 +91,7 @@ class ReadService::OpenScan final : public ScanStream {
   bool released_ = false;
   absl::Status error_;
   Callback<absl::StatusOr<ScanPage>> waiting_;
+  Trigger continue_{service_.context_.loop, [this] { Continue(); }};
   Deadlines::Handle deadline_;
   Lifetime lifetime_;
 };

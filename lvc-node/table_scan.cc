@@ -1,6 +1,7 @@
 #include "lvc-node/table_scan.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "common/query/index/anchors.h"
 #include "common/query/index/pinned_partitions.h"
@@ -38,7 +39,8 @@ TableScan::TableScan(SchemaPtr schema, std::vector<ExpressionPtr> conditions,
       conditions_(std::move(conditions)),
       tuning_(tuning),
       index_(tuning.use_anchors),
-      adds_(size_t{1} << tuning.chunk_rows_log2, ChangeKind::kAdd) {
+      adds_(size_t{1} << tuning.chunk_rows_log2, ChangeKind::kAdd),
+      rows_(schema_->EmptyColumns()) {
   const auto named = tuning.use_anchors ? NamedKeys(conditions_, *schema_) : std::nullopt;
   std::optional<RowSource> keys;
   if (named) keys.emplace(*schema_, schema_->key, ViewsOf(*named));
@@ -47,95 +49,97 @@ TableScan::TableScan(SchemaPtr schema, std::vector<ExpressionPtr> conditions,
     cut_.push_back({partition->id(), partition->head()});
     if (pinned && !std::ranges::binary_search(*pinned, int64_t{Raw(partition->id())})) continue;
     Table& table = partition->tables().Find(schema_->id)->table();
-    const TableSnapshot snapshot = keys ? table.SnapshotOf(*keys) : table.Snapshot();
-    chunks_.insert(chunks_.end(), snapshot.begin(), snapshot.end());
+    if (keys) {
+      std::ranges::move(table.SnapshotOf(*keys), std::back_inserter(named_rows_));
+    } else {
+      readers_.emplace_back(table);
+    }
   }
-  std::ranges::reverse(chunks_);
-  if (pushed_down != nullptr) {
-    reduced_.emplace(*pushed_down, limits::kResultBytes);
-    index_.Add(*conditions_.front());
-  }
+  std::ranges::reverse(named_rows_);
+  NextChunk();
+  if (pushed_down != nullptr) reduced_.emplace(*pushed_down, limits::kResultBytes);
 }
 
-absl::StatusOr<ScanPage> TableScan::NextPage(Counters& counters) {
-  if (reduced_) return NextPartial(counters);
-  return NextRows(counters);
+absl::StatusOr<std::optional<ScanPage>> TableScan::Advance(Counters& counters) {
+  for (const uint64_t pause = page_work_ + tuning_.slice_work; !IsPageDone();) {
+    if (page_work_ >= pause) return std::nullopt;
+    LG_ASSIGN_OR_RETURN(const uint64_t work, Step(counters));
+    page_work_ += work;
+  }
+  return TakePage();
 }
 
-absl::StatusOr<ScanPage> TableScan::NextPartial(Counters& counters) {
-  for (uint64_t work = 0; !chunks_.empty() && work < tuning_.turn_work;) {
-    const ColumnViews chunk = ViewsOf(*chunks_.back());
-    const QueryIndex::Slice slice = MatchSlice(chunk);
+absl::StatusOr<uint64_t> TableScan::Step(Counters& counters) {
+  if (index_.size() < conditions_.size()) {
+    index_.Add(*std::exchange(conditions_[index_.size()], nullptr));
+    return kIndexingWork;
+  }
+  const ColumnViews chunk = ViewsOf(*chunk_);
+  const auto adds = std::span(adds_).first(chunk.front().size);
+  QueryIndex::Slice slice = index_.MatchFrom(Changes::Of(schema_->id, adds, chunk), row_, found_);
+  if (reduced_) {
     LG_RETURN_IF_ERROR(reduced_->Add(chunk, found_));
-    work += Advance(slice, counters) + (kReducingWork * found_.size());
+    slice.work += kReducingWork * found_.size();
+  } else {
+    slice.end = TakeFound(chunk, slice.end);
   }
-  ScanPage page;
-  if (chunks_.empty()) {
+  counters.Add(Counter::kScannedRows, slice.end - std::exchange(row_, slice.end));
+  if (row_ == adds.size()) NextChunk();
+  return slice.work;
+}
+
+uint32_t TableScan::TakeFound(const ColumnViews& chunk, uint32_t end) {
+  std::vector<uint32_t> taken;
+  for (const Match& match : found_) {
+    if (taken.empty() || taken.back() != match.row) {
+      if (page_bytes_ >= tuning_.scan_page_bytes) {
+        end = match.row;
+        break;
+      }
+      taken.push_back(match.row);
+      for (const ColumnView& column : chunk) page_bytes_ += column.CellBytes(match.row);
+    }
+    matches_.push_back(
+        {rows_.front().size() + static_cast<uint32_t>(taken.size()) - 1, match.query});
+    page_bytes_ += sizeof(Match);
+  }
+  for (size_t column = 0; column < rows_.size(); ++column) {
+    rows_[column].AppendRows(chunk[column], taken);
+  }
+  return end;
+}
+
+void TableScan::NextChunk() {
+  row_ = 0;
+  chunk_ = nullptr;
+  if (!named_rows_.empty()) {
+    chunk_ = std::move(named_rows_.back());
+    named_rows_.pop_back();
+  }
+  for (; !readers_.empty(); readers_.pop_front()) {
+    chunk_ = readers_.front().Next();
+    if (chunk_) return;
+  }
+}
+
+bool TableScan::IsPageDone() const {
+  return !chunk_ || page_work_ >= tuning_.turn_work || page_bytes_ >= tuning_.scan_page_bytes;
+}
+
+absl::StatusOr<ScanPage> TableScan::TakePage() {
+  ScanPage page{.matches = std::exchange(matches_, {}), .last = !chunk_, .cut = cut_};
+  page_work_ = 0;
+  page_bytes_ = 0;
+  if (!reduced_) {
+    page.rows = ColumnBlock::CopyOf(ViewsOf(rows_));
+    for (Column& column : rows_) column.Clear();
+  } else if (page.last) {
     page.partial =
         reduced_->TakePartial(std::min(tuning_.scan_page_bytes, limits::kResultBatchBytes));
     LG_RETURN_IF_ERROR(reduced_->error());
     page.last = !reduced_->has_partial();
   }
-  page.cut = cut_;
   return page;
-}
-
-ScanPage TableScan::NextRows(Counters& counters) {
-  ScanPage page;
-  std::vector<Column> rows = schema_->EmptyColumns();
-  size_t bytes = 0;
-  for (uint64_t work = 0;
-       !chunks_.empty() && work < tuning_.turn_work && bytes < tuning_.scan_page_bytes;) {
-    if (index_.size() < conditions_.size()) {
-      index_.Add(*conditions_[index_.size()]);
-      work += kIndexingWork;
-    } else {
-      work += ScanSlice(rows, page.matches, bytes, counters);
-    }
-  }
-  page.rows = ColumnBlock::CopyOf(ViewsOf(rows));
-  page.last = chunks_.empty();
-  page.cut = cut_;
-  return page;
-}
-
-uint64_t TableScan::ScanSlice(std::vector<Column>& rows, std::vector<Match>& matches, size_t& bytes,
-                              Counters& counters) {
-  const ColumnViews chunk = ViewsOf(*chunks_.back());
-  QueryIndex::Slice slice = MatchSlice(chunk);
-
-  std::vector<uint32_t> taken;
-  for (const Match& match : found_) {
-    if (taken.empty() || taken.back() != match.row) {
-      if (bytes >= tuning_.scan_page_bytes) {
-        slice.end = match.row;
-        break;
-      }
-      taken.push_back(match.row);
-      for (const ColumnView& column : chunk) bytes += column.CellBytes(match.row);
-    }
-    matches.push_back({rows.front().size() + static_cast<uint32_t>(taken.size()) - 1, match.query});
-    bytes += sizeof(Match);
-  }
-  for (size_t column = 0; column < rows.size(); ++column) {
-    rows[column].AppendRows(chunk[column], taken);
-  }
-  return Advance(slice, counters);
-}
-
-QueryIndex::Slice TableScan::MatchSlice(const ColumnViews& chunk) {
-  const auto adds = std::span(adds_).first(chunk.front().size);
-  return index_.MatchFrom(Changes::Of(schema_->id, adds, chunk), row_, found_);
-}
-
-uint64_t TableScan::Advance(QueryIndex::Slice slice, Counters& counters) {
-  const uint32_t scanned = slice.end - std::exchange(row_, slice.end);
-  counters.Add(Counter::kScannedRows, scanned);
-  if (row_ == chunks_.back()->front().size()) {
-    chunks_.pop_back();
-    row_ = 0;
-  }
-  return slice.work;
 }
 
 }  // namespace livegrid::node

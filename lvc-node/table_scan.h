@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "common/query/index/query_index.h"
 #include "common/query/results/one_shot_result.h"
 #include "lvc-node/partition/partition.h"
+#include "lvc-node/store/table_reader.h"
 
 namespace livegrid::node {
 
@@ -22,30 +24,38 @@ class TableScan {
   TableScan(SchemaPtr schema, std::vector<ExpressionPtr> conditions, const SelectPlan* pushed_down,
             std::span<Partition* const> partitions, const Tuning& tuning);
 
-  // Does a bounded amount of work. Only a query that was pushed down can fail.
-  absl::StatusOr<ScanPage> NextPage(Counters& counters);
+  // Does one slice of work, and gives a page if that completes one. Only a query that was pushed
+  // down can fail.
+  absl::StatusOr<std::optional<ScanPage>> Advance(Counters& counters);
 
  private:
-  ScanPage NextRows(Counters& counters);
-  absl::StatusOr<ScanPage> NextPartial(Counters& counters);
-  // Replaces `found_` with the matches in the next slice of `chunk`, which is the last one.
-  QueryIndex::Slice MatchSlice(const ColumnViews& chunk);
-  // Moves on to row `slice.end`. Returns the work done.
-  uint64_t Advance(QueryIndex::Slice slice, Counters& counters);
-  // Adds the matches of one slice to the page, or as many as fit. Returns the work done.
-  uint64_t ScanSlice(std::vector<Column>& rows, std::vector<Match>& matches, size_t& bytes,
-                     Counters& counters);
+  // Indexes a condition or matches some rows. Returns the work done.
+  absl::StatusOr<uint64_t> Step(Counters& counters);
+  // Adds `found_` to the page, or as much as fits. Returns the first row that it has not dealt
+  // with.
+  uint32_t TakeFound(const ColumnViews& chunk, uint32_t end);
+  void NextChunk();
+  bool IsPageDone() const;
+  absl::StatusOr<ScanPage> TakePage();
 
   SchemaPtr schema_;
   std::vector<ExpressionPtr> conditions_;
   Tuning tuning_;
   std::vector<PartitionMark> cut_;
-  TableSnapshot chunks_;  // Those still to read, from the back.
-  uint32_t row_ = 0;      // In the last chunk.
+  std::deque<TableReader> readers_;     // Of the partitions still to read.
+  TableSnapshot named_rows_;            // Instead of those; read from the back.
+  std::shared_ptr<const Chunk> chunk_;  // Null once all are read.
+  uint32_t row_ = 0;
   QueryIndex index_;
   std::vector<ChangeKind> adds_;
   std::vector<Match> found_;
   std::optional<OneShotResult> reduced_;
+
+  // The page so far.
+  std::vector<Column> rows_;
+  std::vector<Match> matches_;
+  size_t page_bytes_ = 0;
+  uint64_t page_work_ = 0;
 };
 
 }  // namespace livegrid::node

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/repeated_ptr_field.h>
 
+#include <climits>
 #include <cstddef>
 #include <deque>
 #include <utility>
@@ -20,10 +21,10 @@ class Outbox {
   size_t size() const { return waiting_.size(); }
   bool empty() const { return waiting_.empty(); }
 
-  // Moves the first element to `out`, and as many more as fit one message.
-  void Fill(google::protobuf::RepeatedPtrField<Element>& out) {
+  // Moves the first element to `out`, and as many more as fit one message, up to `most`.
+  void Fill(google::protobuf::RepeatedPtrField<Element>& out, int most = INT_MAX) {
     constexpr size_t kFramingBytes = 6;
-    for (size_t used = 0; !waiting_.empty(); waiting_.pop_front()) {
+    for (size_t used = 0; !waiting_.empty() && out.size() < most; waiting_.pop_front()) {
       used += waiting_.front().ByteSizeLong() + kFramingBytes;
       if (used > kPayloadBytes && !out.empty()) return;
       out.Add(std::move(waiting_.front()));

@@ -32,11 +32,22 @@ class SessionCall final : public DuplexCall<v1::SessionRequest, v1::SessionRespo
   }
 
   void OnRequest(v1::SessionRequest& request) override {
-    for (v1::SessionRequest::Command& message : *request.mutable_commands()) {
-      absl::StatusOr<SessionCommand> command = Decode(message);
+    request_ = std::move(request);
+    next_command_ = 0;
+    RunCommands();
+  }
+
+  // A request may hold tens of thousands of queries to compile.
+  void RunCommands() {
+    constexpr auto kSlice = std::chrono::microseconds(250);
+    const Time pause = loop().executor.Now() + kSlice;
+    while (next_command_ < request_.commands_size()) {
+      if (loop().executor.Now() >= pause) return run_commands_.PullInBackground();
+      absl::StatusOr<SessionCommand> command = Decode(*request_.mutable_commands(next_command_++));
       if (!command.ok()) return End(command.status());
       session_->Send(*std::move(command));
     }
+    request_ = {};
     Read();
   }
 
@@ -56,6 +67,11 @@ class SessionCall final : public DuplexCall<v1::SessionRequest, v1::SessionRespo
   }
 
   std::unique_ptr<SessionStream> session_;
+  v1::SessionRequest request_;
+  int next_command_ = 0;
+  Trigger run_commands_{loop().executor, [this] {
+                          if (!ended()) RunCommands();
+                        }};
 };
 
 // A batch counts against the window until its answer is written, so a client that does not read

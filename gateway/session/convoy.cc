@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kHeadStart = 4;
 // Indexing a condition costs about as much as matching this many rows.
 constexpr uint64_t kIndexingWork = 256;
+constexpr uint64_t kJoiningWork = 16;
 
 // Makes the matches of pairs of conditions, the new and the old, into events for the pairs.
 void KeepDisagreements(std::vector<Match>& matches) {
@@ -51,6 +52,7 @@ void Convoy::Add(Subscription& subscription) {
 void Convoy::Remove(Subscription& subscription) {
   subscription.convoy = nullptr;
   members_[subscription.member] = nullptr;
+  if (subscription.member < conditions_.size()) conditions_[subscription.member] = nullptr;
   if (--sinks_[subscription.sink] == 0) sinks_.erase(subscription.sink);
   if (empty()) context_.wake.Pull();
 }
@@ -63,6 +65,7 @@ void Convoy::StartWithSnapshot() {
     conditions.push_back(member->Condition());
   }
   OpenSnapshot(std::move(conditions));
+  joins_in_slices_ = stored_.has_value();
 }
 
 void Convoy::StartModifying(PositionPtr position) {
@@ -105,14 +108,15 @@ void Convoy::OpenCursor(PositionPtr position) {
                   LogCursor::Source{context_.feed, context_.reader, context_.wake},
                   /*urgent=*/false);
   replays_.clear();
+  conditions_.resize(members_.size());
   ForEachMember([&](Subscription& member) {
     Replay& replay = replays_[member.table->schema->id];
     if (!replay.table) {
       replay.table = member.table;
       replay.index = QueryIndex(context_.tuning.use_anchors);
     }
-    replay.members.push_back(member.member);
-    replay.conditions.push_back(member.Condition());
+    replay.unindexed.push_back(member.member);
+    conditions_[member.member] = member.Condition();
   });
 }
 
@@ -151,18 +155,19 @@ void Convoy::Abandon(const absl::Status& cause) {
   });
 }
 
-bool Convoy::Advance(const Position* live) {
-  if (snapshot_ == nullptr) return cursor_ && live != nullptr && ReadLog(*live);
+bool Convoy::Advance(const Position* live, uint64_t live_work) {
+  const uint64_t most_work = context_.tuning.slice_work + (kHeadStart * live_work);
+  if (snapshot_ == nullptr) return cursor_ && live != nullptr && ReadLog(*live, most_work);
   if (const absl::Status error = snapshot_->error(); !error.ok()) {
     Abandon(WithContext("the snapshot failed", error));
     return false;
   }
-  return cursor_ ? ReadLogToSnapshot() : ReadSnapshot();
+  return cursor_ ? ReadLogToSnapshot(most_work) : ReadSnapshot();
 }
 
-bool Convoy::ReadLogToSnapshot() {
+bool Convoy::ReadLogToSnapshot(uint64_t most_work) {
   if (!stored_->has_cut()) return false;
-  if (*position() != stored_->cut()) return ReadLog(stored_->cut());
+  if (*position() != stored_->cut()) return ReadLog(stored_->cut(), most_work);
   cursor_.reset();
   return true;
 }
@@ -185,7 +190,7 @@ bool Convoy::ReadSnapshot() {
   return true;
 }
 
-bool Convoy::ReadLog(const Position& live) {
+bool Convoy::ReadLog(const Position& live, uint64_t most_work) {
   const auto wanted = [&](TableId table) {
     const auto replay = replays_.find(table);
     return replay == replays_.end() ? nullptr : replay->second.table->schema.get();
@@ -203,7 +208,7 @@ bool Convoy::ReadLog(const Position& live) {
   }
   for (uint64_t work = 0; cursor_->changes() != nullptr; work += ReplaySlice(*cursor_->changes())) {
     if (!may_go_on()) return false;
-    if (work >= kHeadStart * context_.tuning.turn_work) return true;
+    if (work >= most_work) return true;
   }
   cursor_->Finish();
   for (const auto& [sink, count] : sinks_) sink->EndPass(*this);
@@ -212,8 +217,13 @@ bool Convoy::ReadLog(const Position& live) {
 
 uint64_t Convoy::ReplaySlice(const Changes& changes) {
   Replay& replay = replays_.at(changes.table);
-  if (replay.index.size() < replay.conditions.size()) {
-    replay.index.Add(*replay.conditions[replay.index.size()]);
+  indexing_ = !replay.unindexed.empty();
+  if (indexing_) {
+    const uint32_t member = replay.unindexed.front();
+    replay.unindexed.pop_front();
+    if (members_[member] == nullptr) return 1;
+    replay.index.Add(*conditions_[member]);
+    replay.members.push_back(member);
     return kIndexingWork;
   }
   ShedSlowSinks();
@@ -226,20 +236,27 @@ uint64_t Convoy::ReplaySlice(const Changes& changes) {
 }
 
 bool Convoy::IsArrivingAt(const Position& live) const {
-  return cursor_ && !IsScanning() && cursor_->destination() && *cursor_->destination() == live &&
-         CanReadLog();
+  return cursor_ && !IsScanning() && !indexing_ && cursor_->destination() &&
+         *cursor_->destination() == live && CanReadLog();
 }
 
-void Convoy::JoinIfAt(const Position& live) {
-  if (IsScanning() || empty()) return;
+bool Convoy::JoinIfAt(const Position& live) {
+  if (IsScanning() || empty()) return false;
   if (computed_) {
     const auto is_member = [](const Subscription* member) { return member != nullptr; };
     TableQueries& table = *(*std::ranges::find_if(members_, is_member))->table;
     context_.delivery.DeliverAll(table, computed_->Missed().View(), this);
   } else if (cursor_->destination() || *cursor_->position() != live) {
-    return;
+    return false;
   }
-  ForEachMember([](Subscription& member) { member.sink->Join(member); });
+  for (uint64_t work = 0; joined_ < members_.size(); ++joined_) {
+    if (joins_in_slices_ && work >= context_.tuning.slice_work) return true;
+    Subscription* member = members_[joined_];
+    if (member == nullptr) continue;
+    member->sink->Join(*member);
+    work += kJoiningWork;
+  }
+  return false;
 }
 
 }  // namespace livegrid::gateway

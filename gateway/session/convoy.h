@@ -4,6 +4,7 @@
 #include <absl/container/node_hash_map.h>
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -41,6 +42,8 @@ class Convoy {
   void Add(Subscription& subscription);
   void Remove(Subscription& subscription);
   bool empty() const { return sinks_.empty(); }
+  // How many have ever been added.
+  size_t added() const { return members_.size(); }
 
   // The members are on one table, and either all or none of them are `once`.
   void StartWithSnapshot();
@@ -60,28 +63,29 @@ class Convoy {
   // Only after the snapshot, of a stored table.
   const PositionPtr& position() const { return cursor_->position(); }
 
-  // Does a turn's work toward `live`, the feed's position, if that is known yet. Returns whether it
-  // could go on at once.
-  bool Advance(const Position* live);
-  // Whether the pass under way ends at `live`.
+  // Does a slice of work toward `live`, the feed's position, if that is known yet, and enough more
+  // to outrun the feed, which has just done `live_work`. Returns whether it could go on at once.
+  bool Advance(const Position* live, uint64_t live_work);
+  // Whether the pass under way ends at `live`, and only matching is left of it.
   bool IsArrivingAt(const Position& live) const;
-  // Puts the members on the live feed, which is between passes, if they have reached it.
-  void JoinIfAt(const Position& live);
+  // Puts the members on the live feed, which is between passes, if they have reached it. A
+  // large wave joins a slice at a time; returns whether some of it could join at once.
+  bool JoinIfAt(const Position& live);
 
  private:
   struct Replay {
     std::shared_ptr<TableQueries> table;
-    std::vector<uint32_t> members;  // By query.
-    QueryIndex index;               // Filled when the first change needs it.
-    std::vector<ExpressionPtr> conditions;
+    std::deque<uint32_t> unindexed;  // Members, until the first change needs the index.
+    std::vector<uint32_t> members;   // By query.
+    QueryIndex index;
   };
 
   void OpenSnapshot(std::vector<ExpressionPtr> conditions);
   void CloseSnapshot();
   bool CanReadLog() const;
-  bool ReadLogToSnapshot();
+  bool ReadLogToSnapshot(uint64_t most_work);
   bool ReadSnapshot();
-  bool ReadLog(const Position& live);
+  bool ReadLog(const Position& live, uint64_t most_work);
   uint64_t ReplaySlice(const Changes& changes);
   void OpenCursor(PositionPtr position);
   void ShedSlowSinks();
@@ -91,14 +95,18 @@ class Convoy {
 
   const FeedContext& context_;
   std::vector<Subscription*> members_;          // Null where one has left.
+  std::vector<ExpressionPtr> conditions_;       // By member: the one under which it reads the log.
   absl::flat_hash_map<Sink*, uint32_t> sinks_;  // How many members each has.
   bool every_change_ = false;                   // Of any member.
+  bool joins_in_slices_ = false;
+  size_t joined_ = 0;  // No member is left before this place.
   std::optional<SnapshotReader> stored_;
   std::optional<ComputedScan> computed_;
   Snapshot* snapshot_ = nullptr;  // One of those two, while it is being read.
   bool modifying_ = false;  // The snapshot has two conditions a member: the new, then the old.
   std::optional<LogCursor> cursor_;
   absl::node_hash_map<TableId, Replay> replays_;
+  bool indexing_ = false;  // The pass waits for the index of a replay.
   std::vector<ChangeKind> adds_;
 };
 

@@ -162,13 +162,15 @@ void Hub::Turn() {
       live_ && !live_->destination() && std::ranges::any_of(convoys_, [&](const auto& convoy) {
         return convoy->IsArrivingAt(*position());
       });
-  bool more = let_convoy_arrive || (live_ && AdvanceLiveFeed());
+  uint64_t live_work = 0;
+  const bool more = let_convoy_arrive || (live_ && AdvanceLiveFeed(live_work));
   if (between_passes()) PublishComputed();
 
   for (const auto& convoy : convoys_) {
     if (convoy->empty()) continue;
-    more |= convoy->Advance(live_ ? position().get() : nullptr);
-    if (live_ && !live_->destination()) convoy->JoinIfAt(*position());
+    bool busy = convoy->Advance(live_ ? position().get() : nullptr, live_work);
+    if (live_ && !live_->destination()) busy |= convoy->JoinIfAt(*position());
+    if (busy) spare_turn_.PullInBackground();
   }
   std::erase_if(convoys_, [](const auto& convoy) { return convoy->empty(); });
   if (between_passes()) {
@@ -186,7 +188,7 @@ void Hub::Turn() {
   if (more) turn_.Pull();
 }
 
-bool Hub::AdvanceLiveFeed() {
+bool Hub::AdvanceLiveFeed(uint64_t& work) {
   if (!live_->destination()) {
     const absl::Status begun = live_->Begin(feed_.heads(), tuning_.log_pass_bytes, [&](TableId id) {
       const TableQueries* table = FindFollowed(id);
@@ -195,7 +197,7 @@ bool Hub::AdvanceLiveFeed() {
     if (!begun.ok()) RestartLiveFeed(WithContext("the gateway fell behind the journal", begun));
     if (!live_->destination()) return false;
   }
-  for (uint64_t work = 0; const Changes* changes = live_->changes();) {
+  while (const Changes* changes = live_->changes()) {
     if (work >= tuning_.turn_work) return true;
     const uint32_t first = live_->row();
     const auto rows = static_cast<uint32_t>(changes->kinds.size());

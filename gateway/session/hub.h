@@ -74,7 +74,7 @@ class Hub {
   void TellStaleness();
   void ReportBacklog();
   void Turn();
-  bool AdvanceLiveFeed();
+  bool AdvanceLiveFeed(uint64_t& work);
   void EndLivePass();
   void SendPositions();
   Duration SweepStep() const;
@@ -95,6 +95,7 @@ class Hub {
   std::function<void(const absl::Status&)> on_staleness_;
   Time next_report_;
   Trigger turn_;
+  Trigger spare_turn_{executor_, [this] { Turn(); }};  // When only convoys have work.
   Trigger send_positions_;
   Trigger tick_;
   ChangeFeed feed_;

@@ -10,6 +10,7 @@ namespace livegrid::gateway {
 namespace {
 
 constexpr auto kRetryDelay = std::chrono::milliseconds(50);
+constexpr auto kLongestGathering = std::chrono::milliseconds(100);
 
 bool NamesItsKeys(Subscription& subscription) {
   constexpr size_t kFewKeys = 64;
@@ -36,15 +37,28 @@ void Waves::Add(Subscription& subscription, bool again) {
                 subscription.Condition()->Natives()};
   Forming*& wave = by_key_[key];
   if (wave == nullptr) {
-    forming_.push_back(std::make_unique<Forming>(Forming{
-        key, again ? executor_.Now() + kRetryDelay : Time(), std::make_unique<Convoy>(context_)}));
+    forming_.push_back(
+        std::make_unique<Forming>(Forming{key, again ? executor_.Now() + kRetryDelay : Time(),
+                                          executor_.Now(), std::make_unique<Convoy>(context_)}));
     wave = forming_.back().get();
   }
   wave->convoy->Add(subscription);
   context_.wake.Pull();
 }
 
+void Waves::CountMembers() {
+  for (const std::unique_ptr<Forming>& wave : forming_) {
+    wave->growing = std::exchange(wave->counted, wave->convoy->added()) < wave->convoy->added();
+  }
+  context_.wake.Pull();
+}
+
 bool Waves::IsReady(const Forming& wave) {
+  const bool may_grow = !wave.key.by_key && (wave.growing || wave.counted < wave.convoy->added());
+  if (may_grow && executor_.Now() < wave.begun + kLongestGathering) {
+    count_.PullInBackground();
+    return false;
+  }
   if (wave.not_before != Time() && wave.not_before > executor_.Now()) {
     retry_.PullAt(wave.not_before);
     return false;

@@ -11,7 +11,8 @@
 namespace livegrid::gateway {
 
 // Gathers the subscriptions that need a snapshot into waves. Few scans run at once, and whatever
-// arrives meanwhile shares the next, so a storm of subscriptions costs a handful of scans.
+// arrives meanwhile shares the next. A wave also waits briefly for as long as it keeps growing, so
+// a storm of subscriptions costs a handful of scans.
 class Waves {
  public:
   using Running = std::vector<std::unique_ptr<Convoy>>;
@@ -51,9 +52,13 @@ class Waves {
   struct Forming {
     Key key;
     Time not_before;
+    Time begun;
     std::unique_ptr<Convoy> convoy;
+    size_t counted = 1;    // Its members at the last look. One alone has no reason to wait.
+    bool growing = false;  // They were more than at the look before.
   };
 
+  void CountMembers();
   bool IsReady(const Forming& wave);
 
   Executor& executor_;
@@ -62,6 +67,8 @@ class Waves {
   absl::btree_map<Key, Forming*> by_key_;
   SessionQueues<Subscription> modifying_;
   Trigger retry_;
+  // In the background, it takes turns with the commands that a session has yet to run.
+  Trigger count_{executor_, [this] { CountMembers(); }};
 };
 
 }  // namespace livegrid::gateway

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/status.h"
+#include "lvc-node/store/table_reader.h"
 
 namespace livegrid::node {
 
@@ -21,6 +22,7 @@ size_t Table::bytes() const {
 
 void Table::Widen(SchemaPtr schema) {
   for (size_t column = schema_->columns.size(); column < schema->columns.size(); ++column) {
+    DismissReaders();
     Column nulls(schema->columns[column].type);
     // From the back, because only the last chunk may be short.
     for (size_t place = chunks_.size(); place-- > 0;) {
@@ -82,6 +84,8 @@ void Table::Prefetch(Slot slot) const {
 }
 
 RowRun Table::Open(std::span<const Slot> slots) {
+  // First, since a reader that gives up shares chunks, which must not happen to one in the run.
+  for (size_t i = 0; i < slots.size() && !readers_.empty(); ++i) WarnReaders(slots[i]);
   RowRun run;
   for (const Slot slot : slots) run.Add(Writable(slot).data(), RowOf(slot));
   return run;
@@ -110,6 +114,7 @@ Slot Table::Add(const RowSource& source, size_t row, Stamp stamp) {
 
 void Table::Set(Slot slot, const RowSource& source, size_t row,
                 std::span<const ColumnIndex> columns, Sequence version) {
+  if (!readers_.empty()) WarnReaders(slot);
   Chunk& chunk = Writable(slot);
   const uint64_t word = Raw(version);
   chunk[kVersionColumn].Set(RowOf(slot), {.words = &word, .size = 1, .type = kInt64Type}, 0);
@@ -117,6 +122,10 @@ void Table::Set(Slot slot, const RowSource& source, size_t row,
 }
 
 void Table::Remove(Slot slot) {
+  if (!readers_.empty()) {
+    WarnReaders(slot);
+    WarnReaders(size_ - 1);
+  }
   const Slot last = --size_;
   index_.Erase(HashOf(slot), slot);
   if (slot != last) index_.Move(HashOf(last), last, slot);
@@ -137,11 +146,21 @@ void Table::Remove(Slot slot) {
 TableSnapshot Table::Snapshot() {
   TableSnapshot snapshot;
   snapshot.reserve(chunks_.size());
-  for (ChunkHandle& chunk : chunks_) {
-    chunk.maybe_shared = true;
-    snapshot.push_back(chunk.rows);
-  }
+  for (size_t place = 0; place < chunks_.size(); ++place) snapshot.push_back(Share(place));
   return snapshot;
+}
+
+std::shared_ptr<const Chunk> Table::Share(size_t place) {
+  chunks_[place].maybe_shared = true;
+  return chunks_[place].rows;
+}
+
+void Table::WarnReaders(Slot slot) {
+  std::erase_if(readers_, [&](TableReader* reader) { return !reader->SetAside(slot); });
+}
+
+void Table::DismissReaders() {
+  for (TableReader* reader : std::exchange(readers_, {})) reader->LetGoOfTable();
 }
 
 TableSnapshot Table::SnapshotOf(const RowSource& keys) const {

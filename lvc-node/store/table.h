@@ -15,6 +15,8 @@
 
 namespace livegrid::node {
 
+class TableReader;
+
 // Some rows of a table, by column.
 using Chunk = std::vector<Column>;
 
@@ -40,6 +42,7 @@ struct Stamp {
 class Table {
  public:
   Table(SchemaPtr schema, uint32_t chunk_rows_log2);
+  ~Table() { DismissReaders(); }
 
   const Schema& schema() const { return *schema_; }
   uint32_t size() const { return size_; }
@@ -77,6 +80,8 @@ class Table {
   TableSnapshot SnapshotOf(const RowSource& keys) const;
 
  private:
+  friend class TableReader;
+
   struct ChunkHandle {
     std::shared_ptr<Chunk> rows;
     bool maybe_shared = false;
@@ -92,6 +97,10 @@ class Table {
   }
   static void Unshare(ChunkHandle& chunk);
   void Prefetch(Slot slot) const;
+  std::shared_ptr<const Chunk> Share(size_t place);
+  // Before a slot that is in use changes or is freed.
+  void WarnReaders(Slot slot);
+  void DismissReaders();
   uint64_t HashOf(Slot slot) const;
 
   SchemaPtr schema_;
@@ -100,6 +109,7 @@ class Table {
   std::vector<ChunkHandle> chunks_;
   KeyIndex index_;
   std::unique_ptr<WriteTimes> write_times_;
+  std::vector<TableReader*> readers_;
 };
 
 }  // namespace livegrid::node

@@ -44,7 +44,9 @@ class SessionCall final : public DuplexCall<v1::SessionRequest, v1::SessionRespo
 
  private:
   bool Fill(v1::SessionRequest& request) override {
-    commands_.Fill(*request.mutable_commands());
+    // A gateway parses a message in one go, and its other clients wait meanwhile.
+    constexpr int kCommandsInMessage = 512;
+    commands_.Fill(*request.mutable_commands(), kCommandsInMessage);
     return !request.commands().empty();
   }
   void OnResponse(v1::SessionResponse& response) override {

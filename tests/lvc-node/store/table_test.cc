@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <deque>
+#include <list>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
+#include "lvc-node/store/table_reader.h"
 #include "tests/simulation/dice.h"
 
 namespace livegrid::test {
@@ -105,6 +108,63 @@ TEST(Table, FollowsAMapWhileItsSnapshotsStandStill) {
       }
     }
   }
+}
+
+TEST(TableReader, GivesTheRowsAsTheyWereAtAnyPaceAndAfterTheTableIsGone) {
+  struct Reading {
+    Reading(Table& table, Rows model, int slowness)
+        : reader(table), expected(std::move(model)), slowness(slowness) {}
+
+    // Returns whether it has ended.
+    bool Step() {
+      read.push_back(reader.Next());
+      if (read.back() != nullptr) return false;
+      read.pop_back();
+      EXPECT_TRUE(RowsOf(read) == expected);
+      return true;
+    }
+
+    node::TableReader reader;
+    Rows expected;
+    int slowness;
+    node::TableSnapshot read;
+  };
+  for (uint32_t seed = 0; seed < 8; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    std::optional<Table> table(std::in_place, MakeSchema(), /*chunk_rows_log2=*/seed % 4 * 2);
+    Rows model;
+    std::list<Reading> readings;
+    for (int step = 1; step <= 2000; ++step) {
+      const bool remove = dice.Below(10) < (step / 700 % 2 == 0 ? 2 : 9);
+      const Row row = RandomRow(table->schema(), dice.Below(200), step, dice);
+      const auto& key = std::get<std::string>(row[1]);
+      Write(*table, row, remove);
+      model.erase(key);
+      if (!remove) model[key] = row;
+      if (dice.OneIn(40) || step % 490 == 0 || step == 1995) {
+        readings.emplace_back(*table, model, 1 + dice.Below(8));
+      }
+      if (step % 491 == 0) {
+        table->Widen(MakeSchema(step / 491));
+        for (auto& [name, held] : model) held.emplace_back();
+      }
+      readings.remove_if([&](Reading& one) { return dice.OneIn(one.slowness) && one.Step(); });
+    }
+    table.reset();
+    while (!readings.empty()) readings.remove_if([](Reading& one) { return one.Step(); });
+  }
+}
+
+TEST(TableReader, MakesAWriterCopyNoChunk) {
+  Dice dice(1);
+  Table table(MakeSchema(), 2);
+  const auto write = [&](int key) { Write(table, RandomRow(table.schema(), key, 1, dice), false); };
+  for (int key = 0; key < 8; ++key) write(key);
+  const node::Chunk* second = table.Snapshot()[1].get();
+  const node::TableReader reader(table);
+  write(7);
+  EXPECT_EQ(table.Snapshot()[1].get(), second);
 }
 
 TEST(Table, LooksUpEachNamedRowOnce) {

@@ -48,6 +48,21 @@ TEST(TaskQueueTest, AsksForOneWakeUpAndOnlyOfASleepingLoop) {
   EXPECT_FALSE(queue.Push([] {}));
 }
 
+TEST(TaskQueueTest, RunsBackgroundTasksOneAtATimeAndOnlyWhenAsked) {
+  TaskQueue queue;
+  std::vector<int> ran;
+  EXPECT_EQ(queue.PrepareToSleep(), Time::max());
+  EXPECT_TRUE(queue.PushInBackground([&] { ran.push_back(1); }));
+  EXPECT_FALSE(queue.PushInBackground([&] { ran.push_back(2); }));
+  EXPECT_FALSE(queue.Push([&] { ran.push_back(3); }));
+  queue.RunReady(Time());
+  EXPECT_TRUE(queue.RunOneInBackground());
+  EXPECT_THAT(ran, ElementsAre(3, 1));
+  EXPECT_TRUE(queue.RunOneInBackground());
+  EXPECT_FALSE(queue.RunOneInBackground());
+  EXPECT_THAT(ran, ElementsAre(3, 1, 2));
+}
+
 TEST(TaskQueueTest, RunsDueTimersByTimeAndThenAsPosted) {
   TaskQueue queue;
   std::vector<int> ran;
