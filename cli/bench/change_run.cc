@@ -80,7 +80,6 @@ absl::Status ChangeRun::Drive(Report& report, std::span<const Query> replacement
   const auto events = static_cast<double>(counts.events);
   report.Add("events_per_change", events / static_cast<double>(sender_.sent()), 3);
   report.Add("events_per_second", events / seconds_, 0);
-  if (load_.fans_out) report.Add("deliveries_per_second", events / seconds_, 0);
   if (load_.churn != 0) {
     report.Add("replaced", static_cast<int64_t>(replaced_));
     report.Add("replacements_gone_live", counts.went_live);
@@ -163,7 +162,10 @@ absl::Status RunChanges(Testbed& testbed, std::span<const Query> queries, const 
   LG_ASSIGN_OR_RETURN(const ServerUsage after, testbed.Usage());
 
   const auto changes = static_cast<double>(run.sender().sent());
-  if (testbed.has_usage()) AddServerUsage(before, after, changes, run.seconds(), report);
+  if (testbed.has_usage()) {
+    AddServerUsage(before, after, changes, run.seconds(), report);
+    report.Add("merged_events", static_cast<int64_t>(after.merged - before.merged));
+  }
   report.Add("client_cpu_ns_per_change", own_cpu * 1e9 / changes, 0);
   return run.Check(report);
 }

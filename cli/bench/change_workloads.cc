@@ -55,9 +55,7 @@ absl::Status MeasureLists(Testbed& testbed, const Settings& settings, Report& re
 absl::Status MeasureFanout(Testbed& testbed, const Settings& settings, Report& report) {
   const size_t connections = settings.ConnectionsOr(1000);
   LG_RETURN_IF_ERROR(testbed.Connect(connections));
-  Load load = settings.LoadOn(kRows / 10);
-  load.fans_out = true;
-  return RunChanges(testbed, FanoutQueries(connections), load, report);
+  return RunChanges(testbed, FanoutQueries(connections), settings.LoadOn(kRows / 10), report);
 }
 
 absl::Status MeasureLeaderboard(Testbed& testbed, const Settings& settings, Report& report) {

@@ -16,8 +16,7 @@ struct Load {
   Duration length{};
   uint64_t rate = 0;  // Changes a second; flat out if zero.
   bool allow_resets = false;
-  uint64_t churn = 0;     // Subscriptions that are cancelled and replaced each second.
-  bool fans_out = false;  // Its events are reported as deliveries too.
+  uint64_t churn = 0;  // Subscriptions that are cancelled and replaced each second.
 };
 
 // Changes the table under live queries. The load's churn takes the `replacements` in turn.

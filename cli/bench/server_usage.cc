@@ -71,6 +71,7 @@ ServerUsage& ServerUsage::operator+=(const ServerUsage& other) {
   resident_bytes += other.resident_bytes;
   candidates += other.candidates;
   syncs += other.syncs;
+  merged += other.merged;
   processor_changes += other.processor_changes;
   return *this;
 }
@@ -82,6 +83,7 @@ absl::StatusOr<ServerUsage> ReadServerUsage(const std::string& http_address) {
                           .resident_bytes = Metric(text, "process_resident_memory_bytes"),
                           .candidates = Metric(text, "livegrid_candidates_total"),
                           .syncs = Metric(text, "livegrid_journal_syncs_total"),
+                          .merged = Metric(text, "livegrid_merged_total"),
                           .processor_changes = Metric(text, "livegrid_processor_changes_total")};
   if (usage.resident_bytes == 0) return DataLoss("these are not metrics: {}", Excerpt(text));
   return usage;

@@ -14,6 +14,7 @@ struct ServerUsage {
   double resident_bytes = 0;
   double candidates = 0;
   double syncs = 0;
+  double merged = 0;
   double processor_changes = 0;
 
   ServerUsage& operator+=(const ServerUsage& other);

@@ -103,7 +103,7 @@ absl::Status MeasureStorm(Testbed& testbed, const Settings& settings, Report& re
 
   report.Add("rows", static_cast<int64_t>(load.rows));
   report.Add("queries", static_cast<int64_t>(queries.size()));
-  report.Add("changes_per_second", static_cast<int64_t>(load.rate));
+  report.Add("rate", static_cast<int64_t>(load.rate));
   report.Add("seconds_until_live", Seconds(live - storm).count(), 3);
   report.Add("events", static_cast<int64_t>(audience.events()));
   writes.AddLatencies("before", calm, storm, report);

@@ -114,7 +114,6 @@ GrpcServer::GrpcServer(std::string address, size_t loops) {
     parts_->threads.emplace_back([&loop, &stopping = parts_->stopping, i] {
       pthread_setname_np(pthread_self(), fmt::format("loop-{}", i).c_str());
       loop.executor.RunUntil([&] { return stopping.load(); });
-      loop.executor.DiscardTasks();
     });
   }
 }
@@ -199,6 +198,8 @@ void GrpcServer::Stop() {
   for (const std::unique_ptr<ServerLoop>& loop : parts_->loops) loop->executor.Post([] {});
   for (std::thread& thread : parts_->threads) thread.join();
   parts_->threads.clear();
+  // Only now, and in turn: what one loop's task owns may belong to another.
+  for (const std::unique_ptr<ServerLoop>& loop : parts_->loops) loop->executor.DiscardTasks();
 }
 
 }  // namespace livegrid::gateway

@@ -50,9 +50,14 @@ void SharedResult::Await(Reader& reader) {
 }
 
 void SharedResult::StopAwaiting(Reader& reader) {
+  Unlist(reader);
+  hub_.results().TendSoon(*this);
+}
+
+void SharedResult::Unlist(Reader& reader) {
   reader.awaited = nullptr;
   awaiting_.erase(reader.subscription.key());
-  hub_.results().TendSoon(*this);
+  if (awaiting_.empty()) result_.StopPreparing();
 }
 
 void SharedResult::StopReading(Reader& reader) {
@@ -82,11 +87,15 @@ bool SharedResult::Tend() {
 
 bool SharedResult::Seat(Reader& reader) {
   const Window window = reader.plan->window.value_or(Window());
-  if (!result_.Prepare(window)) {
+  const absl::StatusOr<bool> is_sorted = result_.Prepare(window);
+  if (!is_sorted.ok()) {
+    reader.owner.End(reader.subscription, is_sorted.status());
+  } else if (*is_sorted) {
+    SendWindow(reader, window);
+  } else {
     hub_.Wake();
     return false;
   }
-  SendWindow(reader, window);
   return true;
 }
 
@@ -113,9 +122,8 @@ void SharedResult::SendWindow(Reader& reader, Window window) {
     SendDifference(reader, id);
     reader.reading->StopReading(reader);
   }
-  awaiting_.erase(reader.subscription.key());
+  Unlist(reader);
   views_[id].readers[reader.subscription.key()] = &reader;
-  reader.awaited = nullptr;
   reader.reading = this;
   reader.window = window;
   reader.total = has_window_ ? std::optional(total_) : std::nullopt;

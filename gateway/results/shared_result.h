@@ -62,6 +62,8 @@ class SharedResult final : public Sink {
     Readers readers;
   };
 
+  // Takes it off `awaiting_`.
+  void Unlist(Reader& reader);
   void Flush();
   void SendWindow(Reader& reader, Window window);
   void SendDifference(Reader& reader, WindowId window);

@@ -96,9 +96,8 @@ void Delivery::Deliver(const Changes& changes, std::span<const Match> matches, R
 }
 
 QueryIndex::Slice Delivery::MatchAndDeliver(QueryIndex& index, const Changes& changes,
-                                            uint32_t first, Resolve resolve, const Convoy* source,
-                                            uint64_t least_work) {
-  const QueryIndex::Slice slice = FindMatches(index, changes, first, least_work);
+                                            uint32_t first, Resolve resolve, const Convoy* source) {
+  const QueryIndex::Slice slice = FindMatches(index, changes, first, /*least_work=*/0);
   Deliver(changes, matches_, resolve, source);
   return slice;
 }

@@ -29,12 +29,11 @@ class Delivery {
   // `matches` are in order of row. `source` is null for the live feed.
   void Deliver(const Changes& changes, std::span<const Match> matches, Resolve resolve,
                const Convoy* source);
-  // Matches a slice of `changes` from `first` and delivers it; or, until it has done `least_work`,
-  // a few slices together.
+  // Matches a slice of `changes` from `first` and delivers it.
   QueryIndex::Slice MatchAndDeliver(QueryIndex& index, const Changes& changes, uint32_t first,
-                                    Resolve resolve, const Convoy* source, uint64_t least_work = 0);
-  // The same, for those of the table's subscriptions that are on `source`. Its work counts them
-  // too.
+                                    Resolve resolve, const Convoy* source);
+  // The same, for those of the table's subscriptions that are on `source`, which its work counts
+  // too. Until it has done `least_work`, it takes a few slices together.
   QueryIndex::Slice MatchAndDeliver(TableQueries& table, const Changes& changes, uint32_t first,
                                     const Convoy* source, uint64_t least_work = 0);
   // Matches and delivers all of `changes`, for those of the table's subscriptions that are on

@@ -20,6 +20,10 @@ size_t UsualBytes(const Fields& fields) {
   return bytes;
 }
 
+bool NeedSameCells(const Hit& a, const Hit& b) {
+  return a.row == b.row && a.projection == b.projection && a.kind == b.kind;
+}
+
 // Makes room for a loop that writes without asking.
 template <typename T>
 T* AtLeast(size_t size, std::vector<T>& items) {
@@ -126,8 +130,15 @@ size_t DeltaEncoder::EncodeAfresh(Batch& batch, std::span<const Hit> hits, Emit 
   size_t emitted = 0;
   size_t events = 0;
   Use* use = nullptr;
+  const Hit* filler = nullptr;  // Once the Deltas is full, it takes only events that add no cells.
   for (const Hit& hit : hits) {
     if (hit.projection->computes_text && !Fits(batch, hit)) continue;
+    if (filler != nullptr && (events == room || !NeedSameCells(*filler, hit))) [[unlikely]] {
+      emit(Finish(events));
+      emitted += std::exchange(events, 0);
+      use = nullptr;
+      filler = nullptr;
+    }
     if (use == nullptr || use->projection != hit.projection) {
       const uint32_t known = hit.projection->use;
       const bool is_known = known < use_count_ && uses_[known].projection == hit.projection;
@@ -138,9 +149,7 @@ size_t DeltaEncoder::EncodeAfresh(Batch& batch, std::span<const Hit> hits, Emit 
     rows[events] = static_cast<uint32_t>(rows_.size() - 1);
     kinds[events++] = hit.kind;
     if (bytes_ + (events * kEventOverhead) + (field_count_ * rows_.size()) >= max_bytes_) {
-      emit(Finish(events));
-      emitted += std::exchange(events, 0);
-      use = nullptr;
+      filler = &hit;
     }
   }
   if (events > 0) emit(Finish(events));

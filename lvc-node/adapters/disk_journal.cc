@@ -57,6 +57,7 @@ class SegmentedJournal final : public DiskJournal {
         LG_RETURN_IF_ERROR(CheckMeets(partition, reset.generation, Sequence{}));
       }
     }
+    LG_RETURN_IF_ERROR(store_.Resume(index_));
     for (const PartitionId partition : outdated) {
       LG_RETURN_IF_ERROR(RemoveCheckpoint(checkpoint_directory_, partition));
     }

@@ -196,4 +196,11 @@ absl::Status LogFile::End() {
   return ResumeAfter(mark);
 }
 
+bool LogFile::HasEnded() const {
+  const absl::StatusOr<uint64_t> size = file_.Size();
+  if (!size.ok() || *size < sizeof(Label)) return false;
+  const absl::StatusOr<Parcel> last = Find(*size - sizeof(Label));
+  return last.ok() && last->size == 0;
+}
+
 }  // namespace livegrid::node

@@ -60,6 +60,8 @@ class LogFile {
   absl::Status Sync();
   // Durably appends an empty parcel, and gives back the space after it.
   absl::Status End();
+  // Whether such a parcel is the last thing in the file.
+  bool HasEnded() const;
 
  private:
   LogFile(File file, uint64_t id) : file_(std::move(file)), id_(id) {}

@@ -42,6 +42,10 @@ absl::Status Missing(std::string_view name) {
       name);
 }
 
+absl::Status CutShort(SegmentId id) {
+  return DataLoss("journal/{} is damaged: it is cut short", NameOf(id));
+}
+
 absl::Status Unreadable(PartitionId partition, Sequence sequence, SegmentId id) {
   return DataLoss(
       "journal/{} is damaged: record {} of partition {} is missing or fails its checksum",
@@ -66,15 +70,32 @@ absl::Status SegmentStore::Recover(bool create, SegmentIndex& index) {
   if (ids->empty() && !create) return Missing(fmt::format("*{}", kExtension));
 
   // No crash leaves an empty file. With one, an operator gives up the newest segment as lost.
-  std::optional<SegmentId> given_up;
   if (std::error_code error; !ids->empty() && fs::is_empty(PathOf(ids->back()), error)) {
-    given_up = ids->back();
+    if (ids->size() == 1) return Missing(NameOf(ids->back()));  // It alone had the heads.
+    given_up_ = ids->back();
     ids->pop_back();
   }
   for (const SegmentId id : *ids) LG_RETURN_IF_ERROR(RecoverHeader(id, index));
-  if (!index.empty()) LG_RETURN_IF_ERROR(RecoverOpenSegment(given_up == index.NextId(), index));
-  if (given_up) LG_RETURN_IF_ERROR(RemoveFile(PathOf(*given_up)));
+  return index.empty() ? absl::OkStatus() : RecoverOpenSegment(index);
+}
+
+absl::Status SegmentStore::Resume(const SegmentIndex& index) {
+  if (open_) LG_RETURN_IF_ERROR(open_->ResumeAfter(last_whole_));
+  if (given_up_) LG_RETURN_IF_ERROR(RemoveFile(PathOf(*given_up_)));
+  // A crash may have come between creating the open segment and marking the end of the one before.
+  if (open_ && index.first().id != open_id_ && index.open().bytes == 0) {
+    LG_RETURN_IF_ERROR(MarkEndIfUnmarked(SegmentId{Raw(open_id_) - 1}));
+  }
   return RemoveTemporaries(directory_);
+}
+
+absl::Status SegmentStore::MarkEndIfUnmarked(SegmentId id) const {
+  LG_ASSIGN_OR_RETURN(LogFile log, Open(id, O_RDWR));
+  if (log.HasEnded()) return absl::OkStatus();
+  LG_ASSIGN_OR_RETURN(const LogFile::Contents contents, log.Scan());
+  if (contents.parcels.size() < kOpeningParcels) return CutShort(id);
+  LG_RETURN_IF_ERROR(log.ResumeAfter(contents.parcels.back()));
+  return contents.parcels.back().size == 0 ? absl::OkStatus() : log.End();
 }
 
 absl::Status SegmentStore::RecoverHeader(SegmentId id, SegmentIndex& index) const {
@@ -91,16 +112,14 @@ absl::Status SegmentStore::RecoverHeader(SegmentId id, SegmentIndex& index) cons
   return absl::OkStatus();
 }
 
-absl::Status SegmentStore::RecoverOpenSegment(bool next_is_given_up, SegmentIndex& index) {
+absl::Status SegmentStore::RecoverOpenSegment(SegmentIndex& index) {
   open_id_ = index.open().id;
   LG_ASSIGN_OR_RETURN(LogFile log, Open(open_id_, O_RDWR));
   LG_ASSIGN_OR_RETURN(LogFile::Contents contents, log.Scan());
   std::vector<LogFile::Parcel>& parcels = contents.parcels;
-  if (parcels.size() < kOpeningParcels) {
-    return DataLoss("journal/{} is damaged: it is cut short", NameOf(open_id_));
-  }
+  if (parcels.size() < kOpeningParcels) return CutShort(open_id_);
   if (parcels.back().size == 0) {
-    if (!next_is_given_up) return Missing(NameOf(Next(open_id_)));
+    if (given_up_ != Next(open_id_)) return Missing(NameOf(Next(open_id_)));
     parcels.pop_back();
   }
   std::vector<ChangeRecord> records;
@@ -113,7 +132,8 @@ absl::Status SegmentStore::RecoverOpenSegment(bool next_is_given_up, SegmentInde
     places_.Add(records, parcel.offset);
   }
   open_ = std::make_unique<LogFile>(std::move(log));
-  return open_->ResumeAfter(parcels.back());
+  last_whole_ = parcels.back();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<RecordPlace>> SegmentStore::FindPlaces(SegmentId id,

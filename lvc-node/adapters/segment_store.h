@@ -29,10 +29,12 @@ class SegmentStore {
   SegmentStore(std::filesystem::path directory, size_t partitions)
       : directory_(std::move(directory)), places_(partitions) {}
 
-  // Fills an empty index from the segments' headers and the open segment's records, which are then
-  // durable. An interrupted append is dropped; a damaged one is kDataLoss. So is a missing file,
-  // unless with `create` there are none. After kDataLoss no file has been changed.
+  // Fills an empty index from the segments' headers and the open segment's records, and changes no
+  // file. An interrupted append is left out; a damaged one is kDataLoss. So is a missing file,
+  // unless with `create` there are none.
   absl::Status Recover(bool create, SegmentIndex& index);
+  // Then, before any write: makes the files durably hold just what the index does.
+  absl::Status Resume(const SegmentIndex& index);
   // Visits the run's records until `visit` returns false.
   absl::Status Read(PartitionId partition, const SegmentIndex::Run& run,
                     absl::FunctionRef<bool(ChangeRecord)> visit) const;
@@ -51,12 +53,16 @@ class SegmentStore {
   std::filesystem::path PathOf(SegmentId id) const;
   absl::StatusOr<LogFile> Open(SegmentId id, int flags) const;
   absl::Status RecoverHeader(SegmentId id, SegmentIndex& index) const;
-  absl::Status RecoverOpenSegment(bool next_is_given_up, SegmentIndex& index);
+  absl::Status RecoverOpenSegment(SegmentIndex& index);
+  absl::Status MarkEndIfUnmarked(SegmentId id) const;
   absl::StatusOr<std::vector<RecordPlace>> FindPlaces(SegmentId id, PartitionId partition,
                                                       Sequence first, size_t count) const;
 
   std::filesystem::path directory_;
   std::unique_ptr<LogFile> open_;
+  // From Recover to Resume.
+  LogFile::Parcel last_whole_;
+  std::optional<SegmentId> given_up_;
   std::vector<std::string_view> parts_;  // Kept for its memory.
 
   mutable std::mutex mutex_;  // For changing these two, and for reading them in a const call.

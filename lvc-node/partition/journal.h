@@ -65,8 +65,7 @@ class Journal {
   // committed. Meanwhile none of its records is trimmed, and a restart leaves it empty.
   virtual absl::Status Reset(PartitionId partition, Sequence after) = 0;
 
-  // The retained records are those after this one. A restart may bring back some that were
-  // trimmed, but none that were dropped.
+  // The retained records are those after this one.
   virtual Sequence Start(PartitionId partition) const = 0;
   // The last record appended, even if it has since been trimmed; 0 if there has been none.
   virtual Sequence Head(PartitionId partition) const = 0;

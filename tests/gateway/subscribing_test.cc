@@ -147,6 +147,19 @@ TEST_F(Subscribing, ALongTextIsSentOnceWhateverElseEachSubscriptionSelects) {
   EXPECT_LT(viewer.link().traffic().bytes, 110'000);
 }
 
+TEST_F(Subscribing, ARowThatFillsADeltasByItselfIsStillSentOnce) {
+  Start();
+  Sql("create table notes (id int64 primary key, text string)");
+  Viewer& viewer = NewViewer();
+  for (int i = 0; i < 50; ++i)
+    Subscribe(viewer, fmt::format("select * from notes where id > {}", i));
+  viewer.CatchUp();
+  Sql(fmt::format("insert into notes values (100, '{}')", std::string(300'000, 'x')));
+  viewer.CatchUp();
+  EXPECT_EQ(Count(Counter::kEvents), 50);
+  EXPECT_LT(viewer.link().traffic().bytes, 310'000);
+}
+
 TEST_F(Subscribing, EqualConditionsAreMatchedOnceAndPartWithoutHarm) {
   Start();
   std::vector<Viewer*> viewers;
@@ -355,6 +368,37 @@ TEST_F(SharedResults, OneThatPassesItsMemoryLimitEndsAndOthersGoOn) {
   EXPECT_EQ(Sql("select id from t order by id desc limit 1").results[0].rows[0][0],
             Value(int64_t{49'999}));
   EXPECT_EQ(Sql("select max(id) from t").results[0].rows[0][0], Value(int64_t{49'999}));
+}
+
+TEST_F(SharedResults, AWindowTooDeepForTheMemoryLimitEndsNoOtherReader) {
+  Start({.limits = {.result_bytes = 3 * limits::kMiB}});
+  Fill(0, 50'000, 1);
+  Viewer& viewer = NewViewer();
+  const CountingCopy& first = Subscribe(viewer, "select id from t order by id limit 2");
+  viewer.CatchUp();
+  const CountingCopy& near = Subscribe(viewer, "select id from t order by id limit 2 offset 100");
+  const CountingCopy& deep = Subscribe(viewer, "select id from t order by id limit 2 offset 49000");
+  viewer.CatchUp();
+  Sql("delete from t where id = 0");
+  viewer.CatchUp();
+  EXPECT_THAT(ErrorOf(deep.status()), HasSubstr("limit of 3 MiB"));
+  EXPECT_EQ(first.Sum(0), 1 + 2);
+  EXPECT_EQ(near.Sum(0), 101 + 102);
+}
+
+TEST_F(SharedResults, AWindowThatTakesSeveralTurnsToSortSurvivesAnotherBeingCancelled) {
+  Start();
+  Fill(0, 50'000, 1);
+  Viewer& viewer = NewViewer();
+  const CountingCopy& first = Subscribe(viewer, "select id from t order by id limit 2");
+  viewer.CatchUp();
+  const CountingCopy& gone = Subscribe(viewer, "select id from t order by id limit 2 offset 49000");
+  const CountingCopy& deep = Subscribe(viewer, "select id from t order by id limit 2 offset 40000");
+  viewer.session().Cancel(gone.id);
+  Sql("delete from t where id = 0");
+  viewer.CatchUp();
+  EXPECT_EQ(first.Sum(0), 1 + 2);
+  EXPECT_EQ(deep.Sum(0), 40'001 + 40'002);
 }
 
 TEST_F(SharedResults, OneThatIsLargerThanTheSessionsQueueStillArrives) {

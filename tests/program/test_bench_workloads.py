@@ -50,7 +50,6 @@ def test_a_paced_workload_has_the_events_that_its_shape_implies(
     assert 0 < report["timed_events"] <= (report["events_per_change"] + 0.001) * 10_001
     assert report.keys() >= USUAL | OF_THE_SERVER | {"p50_ms", "p99_ms", "sent_late_p99_ms"}
     assert report["row"].startswith("50 " if "--columns" in arguments else "6 ")
-    assert ("deliveries_per_second" in report) == arguments.startswith("fanout")
     assert report["sync"] is True
 
 

@@ -24,6 +24,10 @@ class Simulator::Loop final : public Executor {
       simulator_.timers_.emplace(when, std::pair(this, std::move(task)));
     }
   }
+  void PostInBackground(Task task) override {
+    if (simulator_.random_() % 2 == 0) return Post(std::move(task));
+    Post([this, task = std::move(task)]() mutable { PostInBackground(std::move(task)); });
+  }
   Time Now() const override { return simulator_.now_; }
 
   void Unblock() {

@@ -34,12 +34,12 @@ LOAD = load_and_subscribe(FILE_CHANGES)
 PIPE = redis_pipe(FILE_CHANGES, publish=True)
 PIPE_HSET = redis_pipe(FILE_CHANGES, publish=False)
 ZIPF = livegrid("orders --zipf")
-STORM = livegrid("storm", FEW)
-FAILOVER = livegrid("failover", FEW, timed=False)
+STORM = livegrid("storm")
+FAILOVER = livegrid("failover", timed=False)
 FORMULA_PACED = livegrid("processor --part formula --rate 50000")
 ROWS = livegrid("memory", 1, timed=False)
 SUBSCRIPTIONS = livegrid("subscriptions", 1, timed=False)
-RESTART = livegrid("restart", FEW)
+RESTART = livegrid("restart")
 BITSTAMP = replay("bitstamp/orders.csv.xz", "--removes action=deleted")
 
 CURVE = {
@@ -72,6 +72,7 @@ PARTS = {
             Line(PACED, "p50_ms"),
             Line(PACED, "p99_ms", at_most=5),
             Line(PACED, "server_cores_used", at_most=0.5),
+            Line(PACED, ALLOCATIONS, at_most=0.1),
             *shown(NATS_PACED, "p50_ms", "p99_ms"),
             Line(PACED, "p99_ms", over=NATS_PACED, at_most=1),
         ],

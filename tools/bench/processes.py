@@ -131,10 +131,10 @@ def livegrid_server(bench: Bench) -> Iterator[str]:
 
 
 @contextmanager
-def nats_server(bench: Bench, settings: str = "") -> Iterator[int]:
+def nats_server(bench: Bench) -> Iterator[int]:
     """Gives its port."""
     with bench.folder() as folder:
-        (folder / "conf").write_text(f"host: 127.0.0.1\nport: -1\n{settings}\n")
+        (folder / "conf").write_text("host: 127.0.0.1\nport: -1\n")
         with started(bench, ["nats-server", "--config", folder / "conf"]) as server:
             yield int(server.await_text(r"client connections on 127\.0\.0\.1:(\d+)\s")[1])
 

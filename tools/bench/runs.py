@@ -37,9 +37,12 @@ def livegrid(arguments: str, rounds: int = ROUNDS, timed: bool = True) -> Run:
 
     def measure(bench: Bench) -> Figures:
         length = ["--seconds", str(bench.seconds)] if timed else []
-        return figures_of(
+        figures = figures_of(
             bench, [bench.programs / "livegrid", "bench", *arguments.split(), *length]
         )
+        if figures.get("merged_events"):
+            raise RunError("the server merged events, so work was dropped")
+        return figures
 
     return Run(arguments, measure, rounds)
 
@@ -49,9 +52,9 @@ def driver(bench: Bench, arguments: str, port: int) -> Figures:
     return figures_of(bench, [bench.programs / "peer_bench", *flags])
 
 
-def nats(arguments: str, settings: str = "") -> Run:
+def nats(arguments: str) -> Run:
     def measure(bench: Bench) -> Figures:
-        with nats_server(bench, settings) as port:
+        with nats_server(bench) as port:
             return driver(bench, arguments, port)
 
     return Run(arguments, measure)

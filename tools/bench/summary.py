@@ -33,6 +33,9 @@ def verdicts(part: Part, results: Results) -> dict[Line, str]:
             spread = results.spread(line)
             met = spread is not None and line.is_met_by(spread.median)
             found[line] = "met" if met else "SHORT" if spread else "NOT MEASURED"
+            failed = tuple(f"{run.name}, round " for run, _ in line.terms)
+            if any(failure.startswith(failed) for failure in results.failures):
+                found[line] = "FAILED"
     if part.one_target_is_enough and "met" in found.values():
         return {line: word if word == "met" else "not needed" for line, word in found.items()}
     return found
@@ -76,7 +79,7 @@ def closing(parts: dict[str, Part], results: Results) -> str:
     lines += [f"FAILED {failure}" for failure in results.failures]
     words = [(name, word) for name, p in parts.items() for word in verdicts(p, results).values()]
     met = sum(word == "met" for _, word in words)
-    short = [name for name, word in words if word in ("SHORT", "NOT MEASURED")]
+    short = [name for name, word in words if word not in ("met", "not needed")]
     where = f" (in {', '.join(dict.fromkeys(short))})" if short else ""
     lines.append(
         f"targets: {met} met, {len(short)} not{where}; failed runs: {len(results.failures)}"

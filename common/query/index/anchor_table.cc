@@ -34,28 +34,33 @@ std::vector<uint64_t> Combinations(std::span<const Anchors::Points* const> lists
 std::optional<AnchorTable::Choices> AnchorTable::Choose(const Expression& condition,
                                                         const Anchors& anchors) const {
   const auto usable = [&](size_t index) {
-    return MayUse(anchors.subjects[index], anchors.subjects.size());
+    const Anchors::Subject& subject = anchors.subjects[index];
+    if (subject.expression.is_column() || subjects_.contains(subject.fingerprint)) return true;
+    if (std::max(subjects_.size(), anchors.subjects.size()) >= kMaxSubjects) return false;
+    return !IsEachQuerysOwn(subject) || FindBands(condition.code).empty();
   };
   Choices choices;
   for (const Anchors::Branch& branch : anchors.branches) {
     const AnchorChoice& choice = choices.emplace_back(AnchorChoice::Of(branch, usable));
     if (choice.points.empty() && !choice.has_filter()) return std::nullopt;
   }
-  const bool open = std::ranges::any_of(choices, &AnchorChoice::is_open);
+  // A sieve knows only numbers.
+  const bool open = std::ranges::any_of(choices, [&](const AnchorChoice& choice) {
+    return choice.is_open() &&
+           anchors.subjects[choice.interval->subject].expression.type().is_numeric();
+  });
   if (open && AreClosed(FindBands(condition.code))) return std::nullopt;
   return choices;
 }
 
 // Arithmetic that differs only in its constants from several subjects in use is each query's own,
 // and a sieve does better with it.
-bool AnchorTable::MayUse(const Anchors::Subject& subject, size_t among) const {
-  if (subject.expression.is_column() || subjects_.contains(subject.fingerprint)) return true;
-  if (std::max(subjects_.size(), among) >= kMaxSubjects) return false;
+bool AnchorTable::IsEachQuerysOwn(const Anchors::Subject& subject) const {
   const std::span<const Instruction> code = subject.expression.code;
   const auto is_alike = [&](const auto& held) {
     return std::ranges::equal(held.second->code(), code);
   };
-  return std::ranges::count_if(subjects_, is_alike) < kSeveralSubjects || !MultiplyOut(code).back();
+  return std::ranges::count_if(subjects_, is_alike) >= kSeveralSubjects && MultiplyOut(code).back();
 }
 
 void AnchorTable::Add(const Anchors& anchors, Choices choices, QueryId query) {

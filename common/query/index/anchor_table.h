@@ -65,7 +65,7 @@ class AnchorTable {
     Filters::Images images{};
   };
 
-  bool MayUse(const Anchors::Subject& subject, size_t among) const;
+  bool IsEachQuerysOwn(const Anchors::Subject& subject) const;
   Filing File(const Anchors& anchors, AnchorChoice choice, QueryId query);
   Filters::Key KeyOf(const Anchors& anchors, const AnchorChoice& choice, const Filters& filters);
   SubjectPtr Intern(const Anchors::Subject& subject);

@@ -1,4 +1,4 @@
-// Values of any type as numbers, so that one interval tree serves them all.
+// Values of any type as numbers, so that one box tree serves them all.
 #pragma once
 
 #include <cstdint>

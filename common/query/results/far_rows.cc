@@ -74,12 +74,12 @@ void FarRows::AddFirst(const EncodedRow& row) {
 void FarRows::TakeFirst(uint64_t most, RowPile::Visit visit) {
   Sweep(*first_);
   RowPile& pile = first_->pile;
-  if (most < pile.size()) {
+  if (const uint32_t held = pile.size(); most < held) {
     first_->start = pile.BoundAfter(static_cast<uint32_t>(most));
     pile.TakeBefore(first_->start, visit);
-    pile.Resize(0);
-    size_ -= most;
-    return;
+    size_ -= held - pile.size();
+    if (held - pile.size() == most) return pile.Resize(0);
+    lost_row_ = true;  // No bound lies between two rows with one key.
   }
   size_ -= pile.size();
   pile.TakeFrom(first_->start, visit);

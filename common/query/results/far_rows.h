@@ -12,8 +12,8 @@
 namespace livegrid::results {
 
 // The rows of a result from some sort key on, the fence, kept in no more order than it takes to
-// find the first few quickly. They are piles of bounded size, each with a range of keys, so no call
-// takes longer than a sweep of one pile.
+// find the first few quickly. They are piles of bounded size, each with a range of keys, so a call
+// sweeps at most one pile.
 class FarRows {
  public:
   explicit FarRows(MemoryMeter& meter) : later_(Metered<Later>(meter)) {}
@@ -22,7 +22,7 @@ class FarRows {
   // Without one there are no rows, and no key is covered.
   bool has_fence() const { return first_.has_value(); }
   bool Covers(std::string_view sort_key) const { return first_ && first_->start.Admits(sort_key); }
-  // Whether it has found that a row to be erased was never added.
+  // Whether it has found that a row to be erased was never added, or that one was added twice.
   bool lost_row() const { return lost_row_; }
 
   // These two for a key that it covers.

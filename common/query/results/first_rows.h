@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <span>
 
-#include "common/query/results/deferred_inserts.h"
 #include "common/query/results/rank_tree.h"
 #include "common/query/results/row_format.h"
+#include "common/query/results/row_pile.h"
 
 namespace livegrid::results {
 
@@ -22,11 +22,15 @@ class FirstRows {
   void Take(uint64_t rank, std::span<Column> out);
 
  private:
+  void InsertDeferred();
+
   RowFormat format_;
   uint64_t most_;
   RowPool pool_;
   RankTree tree_;
-  DeferredInserts deferred_;   // Only while there are fewer than `most_`.
+  // On their way into the tree, whose leaves are then fetched together. Only while there are fewer
+  // than `most_`.
+  RowPile deferred_;
   const Row* last_ = nullptr;  // Once there are `most_`.
   CellWriter writer_;
 };

@@ -10,6 +10,8 @@ namespace {
 constexpr uint64_t kMargin = 12;
 // The rows that one call of Prepare sorts.
 constexpr uint64_t kSliceRows = 16 * 1024;
+// A row takes at most this much more in the tree than beyond the fence.
+constexpr size_t kSortingBytes = 64;
 // No tree has this many rows.
 constexpr uint64_t kWholeReach = uint64_t{1} << 32;
 
@@ -40,10 +42,12 @@ absl::Status LiveRanking::Apply(const Changes& rows, std::span<const Match> matc
     }
     ApplyOne(match.kind, change);
   }
-  if (lost_row_ || far_.lost_row()) {
-    return Internal("a change names a row that the sorted result does not hold");
-  }
-  return absl::OkStatus();
+  return CheckNoneIsLost();
+}
+
+absl::Status LiveRanking::CheckNoneIsLost() const {
+  if (!lost_row_ && !far_.lost_row()) return absl::OkStatus();
+  return Internal("a change names a row that the sorted result does not hold");
 }
 
 // With many results in a process, each finds its own memory and the batch's out of the cache.
@@ -188,9 +192,13 @@ void LiveRanking::Flush(LiveResult::Emit emit) {
   }
 }
 
-bool LiveRanking::Prepare(Window window) {
+absl::StatusOr<bool> LiveRanking::Prepare(Window window) {
+  if (const uint64_t needed = std::min(EndOf(window), size()); needed > tree_.size()) {
+    LG_RETURN_IF_ERROR(meter_.Check((needed - tree_.size()) * kSortingBytes));
+  }
   prepared_ = std::max(prepared_, EndOf(window));
   GrowTree(std::min(EndOf(window) + kMargin, tree_.size() + kSliceRows));
+  LG_RETURN_IF_ERROR(CheckNoneIsLost());
   return tree_.size() >= EndOf(window) || !far_.has_fence();
 }
 
@@ -199,7 +207,6 @@ void LiveRanking::Open(WindowId id, Window window) {
   windows_.push_back(
       {window.offset, EndOf(window), id, std::make_unique<WindowDifference>(pool_, meter_)});
   reach_ = std::max(reach_, windows_.back().end);
-  prepared_ = 0;
   if (tree_.size() < reach_) GrowTree(reach_ + kMargin);
 }
 

@@ -27,8 +27,9 @@ class LiveRanking {
   absl::Status Apply(const Changes& rows, std::span<const Match> matches, ChangeMemo* memo);
   void Flush(LiveResult::Emit emit);
 
-  // Sorts a bounded number of the rows that the window needs. Returns whether that was all.
-  bool Prepare(Window window);
+  // As in LiveResult.
+  absl::StatusOr<bool> Prepare(Window window);
+  void StopPreparing() { prepared_ = 0; }
   void Open(WindowId id, Window window);
   void Close(WindowId id);
   void Read(WindowId id, EventSink sink);
@@ -65,6 +66,7 @@ class LiveRanking {
   // Each moves the fence: until the tree has so many rows or all of them, or by a few rows.
   void GrowTree(uint64_t rows);
   void ShrinkTree();
+  absl::Status CheckNoneIsLost() const;
 
   uint64_t reach_ = 0;     // No window holds this rank or a later one.
   uint64_t prepared_ = 0;  // The same, for windows that are about to be opened.

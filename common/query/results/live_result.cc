@@ -56,7 +56,13 @@ class LiveResult::Pipeline {
     return error_;
   }
 
-  bool Prepare(Window window) { return !ranking_ || ranking_->Prepare(window); }
+  absl::StatusOr<bool> Prepare(Window window) {
+    return ranking_ ? ranking_->Prepare(window) : true;
+  }
+
+  void StopPreparing() {
+    if (ranking_) ranking_->StopPreparing();
+  }
 
   WindowId Open(Window window) {
     const WindowId id = std::exchange(next_window_, Next(next_window_));
@@ -141,7 +147,8 @@ absl::Status LiveResult::Flush(Emit emit, size_t most_groups) {
   return pipeline_->Flush(emit, most_groups);
 }
 size_t LiveResult::groups_left() const { return pipeline_->groups_left(); }
-bool LiveResult::Prepare(Window window) { return pipeline_->Prepare(window); }
+absl::StatusOr<bool> LiveResult::Prepare(Window window) { return pipeline_->Prepare(window); }
+void LiveResult::StopPreparing() { pipeline_->StopPreparing(); }
 WindowId LiveResult::Open(Window window) { return pipeline_->Open(window); }
 void LiveResult::Close(WindowId window) { pipeline_->Close(window); }
 void LiveResult::Read(WindowId window, Emit emit) { pipeline_->Read(window, emit); }

@@ -44,8 +44,11 @@ class LiveResult {
 
   // The rest only after a flush and before the next Apply.
   // Opening a window that lies far past the others sorts the rows up to it. Prepare does a slice
-  // of that work beforehand, and returns whether it was the last.
-  bool Prepare(Window window);
+  // of that work beforehand, and returns whether it was the last. It refuses a window that would
+  // pass the memory limit, which leaves the others as they are.
+  absl::StatusOr<bool> Prepare(Window window);
+  // From now on, only the rows that open windows need are kept sorted.
+  void StopPreparing();
   WindowId Open(Window window);
   void Close(WindowId window);
   // Emits the window's rows as adds, a bounded batch at a time.

@@ -23,8 +23,9 @@ class MemoryMeter {
   void Refund(size_t size) { bytes_ -= WithOverhead(size); }
 
   size_t bytes() const { return bytes_; }
-  absl::Status Check() const {
-    if (bytes_ <= limit_) [[likely]] {
+  // Whether it is within the limit, and would be with `more` bytes.
+  absl::Status Check(size_t more = 0) const {
+    if (bytes_ + more <= limit_) [[likely]] {
       return absl::OkStatus();
     }
     const bool in_mib = limit_ % limits::kMiB == 0;

@@ -135,13 +135,18 @@ void RowPile::Resize(size_t bytes) {
   erased_begin_ = erased_end();
 }
 
-KeyBound RowPile::BoundAfter(uint32_t count) const {
-  absl::InlinedVector<std::pair<uint64_t, std::string_view>, 1024> keys;
+void RowPile::ForEach(Visit visit) const {
   for (size_t offset = 0; offset != rows_end_;) {
     const EncodedRow row = RowAt(offset);
-    keys.emplace_back(PrefixOf(row.sort_key()), row.sort_key());
+    visit(row);
     offset += sizeof(Header) + row.bytes.size();
   }
+}
+
+KeyBound RowPile::BoundAfter(uint32_t count) const {
+  absl::InlinedVector<std::pair<uint64_t, std::string_view>, 1024> keys;
+  ForEach(
+      [&](const EncodedRow& row) { keys.emplace_back(PrefixOf(row.sort_key()), row.sort_key()); });
   auto* const next = keys.begin() + count;
   std::nth_element(keys.begin(), next, keys.end());
   const std::string_view last = std::max_element(keys.begin(), next)->second;

@@ -58,6 +58,8 @@ class RowPile {
   void Resize(size_t bytes);
   // A short bound that exactly `count` rows are before: at least one, and not all.
   KeyBound BoundAfter(uint32_t count) const;
+  void ForEach(Visit visit) const;
+  void Clear() { rows_end_ = added_ = 0; }
   // Each hands over the rows that it removes, in no order.
   void TakeBefore(const KeyBound& bound, Visit visit);
   void TakeFrom(const KeyBound& bound, Visit visit);

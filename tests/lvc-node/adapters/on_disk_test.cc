@@ -179,6 +179,45 @@ TEST_F(DiskJournalTest, AMissingSegmentIsNamedEvenIfItIsTheNewest) {
   EXPECT_THAT(Sequences(kA), ElementsAre(1, 2));
 }
 
+TEST_F(DiskJournalTest, TheNewestSegmentIsMissedEvenIfACrashCameBeforeTheEndMark) {
+  Append(kA, 1);
+  ASSERT_TRUE(IsOk(dynamic_cast<node::DiskJournal&>(*journal).Close()));
+  const std::vector<fs::path> files = CloseAndList();
+  ASSERT_EQ(files.size(), 2);
+  fs::resize_file(files[0], fs::file_size(files[0]) - kLabelBytes);
+  ASSERT_TRUE(IsOk(Reopen()));
+  Append(kA, 1);
+  fs::remove(CloseAndList().back());
+  EXPECT_THAT(ErrorOf(Reopen()), HasSubstr(files[1].filename().native() + " is missing"));
+}
+
+TEST_F(DiskJournalTest, CuttingADamagedAppendOffKeepsThoseBeforeIt) {
+  Append(kA, 2);
+  const size_t begin = EndOfAppends();
+  Append(kA, 1);
+  const fs::path file = CloseAndList().back();
+  FlipBit(file, begin + 100);
+  EXPECT_THAT(ErrorOf(Reopen()), HasSubstr(fmt::format("at byte {} ", begin)));
+  fs::resize_file(file, begin);
+  ASSERT_TRUE(IsOk(Reopen()));
+  EXPECT_THAT(Sequences(kA), ElementsAre(1, 2));
+}
+
+TEST_F(DiskJournalTest, OneThatACheckpointShowsToBeDamagedIsLeftAsItWas) {
+  Append(kA, 3, {.size = 4096});
+  ASSERT_TRUE(IsOk(Checkpoint(kA, 3)));
+  const fs::path file = CloseAndList().back();
+  const auto expect_refused_untouched = [&] {
+    const auto before = Contents(file.parent_path());
+    EXPECT_TRUE(absl::IsDataLoss(Reopen()));
+    EXPECT_TRUE(Contents(file.parent_path()) == before);
+  };
+  Blank(file, 2 * kSectorBytes, kSectorBytes);
+  expect_refused_untouched();
+  WriteFile(file, "");
+  expect_refused_untouched();
+}
+
 TEST_F(DiskJournalTest, AnyFlippedOrMissingByteOfACheckpointIsFound) {
   Append(kA, 1);
   ASSERT_TRUE(IsOk(Checkpoint(kA, 1, {"first", "", "third"})));

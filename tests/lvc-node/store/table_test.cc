@@ -156,6 +156,25 @@ TEST(TableReader, GivesTheRowsAsTheyWereAtAnyPaceAndAfterTheTableIsGone) {
   }
 }
 
+TEST(TableReader, SeesNothingOfARunEvenIfItGivesUpInTheMiddleOfIt) {
+  for (const std::vector<Slot>& slots : {std::vector<Slot>{5}, {0, 1, 2, 3, 4, 5, 6, 7}}) {
+    Dice dice(1);
+    Table table(MakeSchema(), 2);
+    for (int key = 0; key < 8; ++key) Write(table, RandomRow(table.schema(), key, 1, dice), false);
+    const Rows expected = RowsOf(table.Snapshot());
+    node::TableReader reader(table);
+    Column versions(kInt64Type);
+    versions.AppendInt(2);
+    Column olds(kInt64Type);
+    table.Open(slots).Exchange(kVersionColumn, versions.view(),
+                               std::vector<uint32_t>(slots.size(), 0), olds);
+    node::TableSnapshot read;
+    while (auto chunk = reader.Next()) read.push_back(std::move(chunk));
+    EXPECT_TRUE(RowsOf(read) == expected);
+    EXPECT_FALSE(RowsOf(table.Snapshot()) == expected);
+  }
+}
+
 TEST(TableReader, MakesAWriterCopyNoChunk) {
   Dice dice(1);
   Table table(MakeSchema(), 2);

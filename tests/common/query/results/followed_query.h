@@ -92,7 +92,7 @@ class FollowedQuery {
     return events_;
   }
 
-  bool Prepare(Window window) { return live_.Prepare(window); }
+  bool Prepare(Window window) { return Unwrap(live_.Prepare(window)); }
   WindowId Open(Window window) {
     const WindowId id = live_.Open(window);
     copies_[id].window = window;
