@@ -17,9 +17,7 @@ TOP_FOLDERS = {*MAY_INCLUDE, "examples", "tests", "tools"}
 PROGRAMS = {"cli", "examples"}  # They wire adapters to the rest.
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
-OUTSIDE_SYSTEM = re.compile(
-    r"(grpc|grpcpp|grpc\+\+|google/protobuf|boost)/|zmq\w*\.h|.*\.pb\.h$"
-)
+OUTSIDE_SYSTEM = re.compile(r"(grpc|grpcpp|grpc\+\+|google/protobuf|boost)/|zmq\w*\.h|.*\.pb\.h$")
 # A user's plugin is built with the SDK and the standard library alone, and so are the bundled ones.
 SDK_FOLDERS = ("processor/sdk", "common/plugin")  # Where <livegrid/...> is found.
 STANDARD_OR_SDK = re.compile(r"\w+$|livegrid/")

@@ -79,7 +79,7 @@ class Orders final : public Flow {
     ++trades_seen_;
     if (stopwatch == nullptr) return;
     const auto id = [&](size_t column) {
-      const RowEvent::Cell cell = event.column(column);
+      const RowEvent::Cell cell = event.added(column);
       return static_cast<uint64_t>(cell.column->Int(cell.index));
     };
     stopwatch->Applied(std::max(id(0), id(1)), now);

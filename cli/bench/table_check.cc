@@ -31,7 +31,7 @@ class RowChecker final : public client::Subscriber {
 
  private:
   static uint64_t WordOf(const RowEvent& event, size_t column) {
-    const RowEvent::Cell cell = event.column(column);
+    const RowEvent::Cell cell = event.added(column);
     return cell.column->words[cell.index];
   }
 

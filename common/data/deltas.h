@@ -67,6 +67,12 @@ class Deltas {
     if (place == 0) return {};
     return {&field.values, place >> 2, (place & 2) != 0};
   }
+  // The same, where the row is known to have the field.
+  Cell At(FieldId id, uint32_t row) const {
+    const Decoded& field = FieldOf(id);
+    const uint32_t place = places_[field.first_place + row];
+    return {&field.values, place >> 2, (place & 2) != 0};
+  }
   // The values of a field, for the rows that have it.
   const ColumnView& ValuesOf(FieldId id) const { return FieldOf(id).values; }
   // Whether each row that has the one field has the other. A no may be wrong.

@@ -25,8 +25,8 @@ struct PlainNumber {
     const char* at = number.TakeDigits(text.begin(), text.end());
     if (at == text.begin()) return std::nullopt;
     if (at != text.end()) {
-      if (*at++ != '.' || number.TakeDigits(at, text.end()) != text.end()) return std::nullopt;
-      number.places = static_cast<int>(text.end() - at);
+      if (*at != '.' || number.TakeDigits(at + 1, text.end()) != text.end()) return std::nullopt;
+      number.places = static_cast<int>(text.end() - (at + 1));
     }
     if (negative) number.digits = -number.digits;
     return number;

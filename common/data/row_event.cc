@@ -28,7 +28,8 @@ std::string_view RowEvent::reason() const {
 
 absl::Status RowEvent::Check() const {
   for (size_t i = 0; i < layout_->key.size(); ++i) {
-    if (!Fits(key(i), layout_->key[i], true)) return Lacks(layout_->key[i]);
+    const auto& part = layout_->key[i];
+    if (!Fits(deltas_->Find(part.field, row_), part, true)) return Lacks(part);
   }
   for (size_t i = 0; i < layout_->columns.size(); ++i) {
     if (!Fits(column(i), layout_->columns[i], kind_ == EventKind::kAdd)) {

@@ -30,7 +30,9 @@ class RowEvent {
   const ResultLayout& layout() const { return *layout_; }
 
   // The value of layout().key[i], which every event carries.
-  Cell key(size_t i) const { return deltas_->Find(layout_->key[i].field, row_); }
+  Cell key(size_t i) const { return deltas_->At(layout_->key[i].field, row_); }
+  // Of an add: the value of layout().columns[i].
+  Cell added(size_t i) const { return deltas_->At(layout_->columns[i].field, row_); }
 
   // The value of layout().columns[i]. An add carries every column, an update those that changed,
   // and a remove none; `column` is null in the cells of the others.

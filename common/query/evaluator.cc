@@ -319,7 +319,7 @@ Evaluator::Truths Evaluator::Test(const Shape& shape, Lanes members,
   for (size_t i = 0; i < code.size(); ++i) {
     const Instruction& step = code[i];
     const int arity = step.arity();
-    bool differs = (arity >= 1 && differs_[step.a]) || (arity == 2 && differs_[step.b]);
+    bool differs = (arity >= 1 && differs_[step.a] != 0) || (arity == 2 && differs_[step.b] != 0);
     if (step.opcode == Opcode::kColumn) {
       differs = before[step.a].words != after[step.a].words;
       text_differs |= differs && step.type.is_text();

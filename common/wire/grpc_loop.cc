@@ -126,8 +126,13 @@ void GrpcLoop::Poll(std::optional<Time> sleep_until) {
   for (; events < kEventsPerTurn; ++events) {
     void* tag = nullptr;
     bool ok = false;
-    const auto result = queue_->AsyncNext(&tag, &ok, events == 0 ? deadline : NoWait());
+    auto result = queue_->AsyncNext(&tag, &ok, events == 0 ? deadline : NoWait());
     if (events == 0) tasks_.MarkAwake();
+    // An operation that completed outside a poll makes gRPC skip the sockets in the next one. A
+    // busy loop that completes one in each turn would never read them.
+    if (events > 0 && result == grpc::CompletionQueue::TIMEOUT) {
+      result = queue_->AsyncNext(&tag, &ok, NoWait());
+    }
     if (result != grpc::CompletionQueue::GOT_EVENT) break;
     if (tag == alarm_.get()) {
       alarm_set_ = false;

@@ -2,21 +2,32 @@
 
 #include <algorithm>
 
+#include "common/base/limits.h"
+
 namespace livegrid::gateway {
 namespace {
 
-// Selected expressions are computed for all the rows of a batch.
-constexpr uint32_t kMostRows = 8192;
+// Selected expressions are computed for all the rows of a batch, and a session's queue is checked
+// against its limit only between batches.
+constexpr size_t kMostBatchBytes = 512 * limits::kKiB;
 // With many subscriptions each is out of the cache, so it is asked for this far ahead.
 constexpr size_t kLookAhead = 32;
+
+size_t UsualRowBytes(const Changes& changes) {
+  size_t bytes = 0;
+  for (const ColumnView& column : changes.after) {
+    bytes += (sizeof(uint64_t) * column.type.width()) + (column.heap_size / changes.kinds.size());
+  }
+  return bytes;
+}
 
 }  // namespace
 
 QueryIndex::Slice Delivery::FindMatches(QueryIndex& index, const Changes& changes, uint32_t first,
                                         uint64_t least_work) {
   QueryIndex::Slice slice = index.MatchFrom(changes, first, matches_);
-  while (slice.end < changes.kinds.size() && slice.end - first < kMostRows &&
-         slice.work < least_work) {
+  while (slice.end < changes.kinds.size() && slice.work < least_work &&
+         (slice.end - first) * UsualRowBytes(changes) < kMostBatchBytes) {
     const QueryIndex::Slice next = index.MatchFrom(changes, slice.end, more_matches_);
     matches_.insert(matches_.end(), more_matches_.begin(), more_matches_.end());
     slice = {next.end, slice.candidates + next.candidates, slice.work + next.work};

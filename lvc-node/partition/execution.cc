@@ -50,7 +50,8 @@ void Execution::RunBatch(Steps steps) {
   for (size_t first = 0, end = 0; first < steps.size(); first = end) {
     if (first >= prefetched) {
       full = first > 0 && tables_.open_bytes() > most_bytes;
-      const Steps run = full ? Steps() : LeadingOverwrites(steps.subspan(first));
+      const size_t room = full ? 0 : (most_bytes - tables_.open_bytes()) / limits::kRowBytes;
+      const Steps run = LeadingOverwrites(steps.subspan(first), std::min(room, RowRun::kMost));
       if (run.size() >= kShortestRun) {
         end = first + RunOverwrites(run);
         if (end > first) continue;
@@ -77,10 +78,10 @@ void Execution::RunBatch(Steps steps) {
 }
 
 // Those that are transactions of their own, and only set the same columns of one table.
-Execution::Steps Execution::LeadingOverwrites(Steps steps) const {
+Execution::Steps Execution::LeadingOverwrites(Steps steps, size_t most) const {
   const uint16_t group = write_.OperationOf(steps.front()).group;
   size_t count = 0;
-  for (const PreparedWrite::Step step : steps.first(std::min(steps.size(), RowRun::kMost))) {
+  for (const PreparedWrite::Step step : steps.first(std::min(steps.size(), most))) {
     const Operation& operation = write_.OperationOf(step);
     if (operation.group != group || operation.joined != 0 ||
         (operation.kind != OperationKind::kUpdate && operation.kind != OperationKind::kUpsert)) {

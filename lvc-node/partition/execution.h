@@ -23,7 +23,7 @@ class Execution {
   using Steps = std::span<const PreparedWrite::Step>;
 
   void RunBatch(Steps steps);
-  Steps LeadingOverwrites(Steps steps) const;
+  Steps LeadingOverwrites(Steps steps, size_t most) const;
   size_t RunOverwrites(Steps steps);
   void Prefetch(Steps steps);
   void RunSingle(PreparedWrite::Step step);

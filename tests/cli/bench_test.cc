@@ -114,7 +114,7 @@ class BenchCheck : public testing::Test {
 TEST_F(BenchCheck, AnswersOfEveryShapeAreThoseOfAScan) {
   const Answers answers(table_);
   for (const std::vector<Query>& queries :
-       {ZipfQueries(10), HotQueries(10), RangeQueries(10), WideRangeQueries(30),
+       {ZipfQueries(40), HotQueries(10), RangeQueries(10), WideRangeQueries(30),
         UnanchoredQueries(30), ListQueries(2, kRows), FanoutQueries(1)}) {
     size_t matches = 0;
     for (const Query& query : queries) {

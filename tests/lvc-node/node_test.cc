@@ -193,6 +193,7 @@ TEST_F(NodeTest, WritesWaitForAGatewayThatIsBehind) {
 
 TEST_F(NodeTest, AColumnIsAddedUnderAScanAndAnOpenRecord) {
   for (int id = 1; id <= 3; ++id) Send({kAdd, {id, 0}});
+  Settle();
   const auto narrow = Scan();
   Settle();
   published_.clear();

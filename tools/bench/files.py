@@ -105,7 +105,7 @@ def load_and_subscribe(changes: int) -> Run:
             at = ["--server", address]
             output_of(bench, [program, "sql", *at], stdin=files / "create.sql")
             output_of(bench, [program, "load", *at, "orders", files / "rows.csv"])
-            follow = [program, "subscribe", *at, "--every-change", "--file", queries]
+            follow = [str(program), "subscribe", *at, "--every-change", "--file", str(queries)]
             with started(bench, follow) as subscriber:
                 out, count = subscriber.out, len(whole_lines(queries))
                 subscriber.until(lambda: out.read_bytes().count(b'"op":"live"') == count, "live")

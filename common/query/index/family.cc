@@ -9,6 +9,9 @@ namespace {
 
 // Fewer are verified in less time than a sieve takes to read a row.
 constexpr uint32_t kWorthASieve = 16;
+// So many misses for each member cost several times as much as making a sieve.
+constexpr uint64_t kMissesBeforeTrial = 64;
+constexpr uint32_t kTrialRows = 16;
 
 // By the change, and by whether the row matched before (1) and after (2). Which it is can rarely be
 // predicted, so it is a table and no branch.
@@ -48,13 +51,36 @@ QueryId Family::SwapRemove(uint32_t member) {
 size_t Family::VerifyProposed(const Changes& changes, uint32_t end, Evaluator& evaluator,
                               std::vector<Match>& out) {
   const size_t pairs = std::ranges::lower_bound(rows_, end) - rows_.begin();
+  const size_t earlier_matches = out.size();
   for (size_t done = 0; done < pairs; done += kTileLanes) {
     const auto count = static_cast<uint32_t>(std::min<size_t>(kTileLanes, pairs - done));
     Verify(Lanes::Pick(&members_[done]), changes, Lanes::Pick(&rows_[done]), count, evaluator, out);
   }
   rows_.clear();
   members_.clear();
+  misses_ += pairs - (out.size() - earlier_matches);
   return pairs;
+}
+
+bool Family::PrefersSieve(uint64_t rows_so_far, const Changes& changes, uint32_t first,
+                          uint32_t end, Evaluator& evaluator) {
+  const uint64_t members = shape_.size();
+  if (!misses_since_) misses_since_ = rows_so_far - (end - first);
+  if (members < kWorthASieve || misses_ < kMissesBeforeTrial * members) return false;
+  const uint64_t rows = rows_so_far - *std::exchange(misses_since_, rows_so_far);
+  const uint64_t misses_a_row = std::exchange(misses_, 0) / rows;
+  if (misses_a_row < 2 * members / Sieve::kPairsPerVerified) return false;
+  const Bands bands = FindBands(shape_.code());
+  if (bands.empty()) return false;
+
+  auto sieve = std::make_unique<Sieve>(shape_, bands);
+  const uint32_t count = std::min(end - first, kTrialRows);
+  sieve->Prepare(changes, first, count, evaluator);
+  sieve->Propose(first, first + count, rows_, members_);
+  if (4 * rows_.size() < misses_a_row * count) sieve_ = std::move(sieve);
+  rows_.clear();
+  members_.clear();
+  return sieve_ != nullptr;
 }
 
 // The lanes run along whichever side is longer, so that no cell has to be gathered.

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "common/data/change_record.h"
@@ -15,7 +17,7 @@ namespace livegrid {
 class Family {
  public:
   enum class Kind : uint8_t {
-    kAnchored,
+    kAnchored,    // Until a sieve turns out to do better.
     kUnanchored,  // With a sieve, once there are enough of them, if the shape allows.
     kOracle,      // Every pair goes through the evaluator twice, with no short cut.
   };
@@ -29,6 +31,8 @@ class Family {
   QueryId SwapRemove(uint32_t member);
 
   Kind kind() const { return kind_; }
+  bool uses_anchors() const { return kind_ == Kind::kAnchored && !sieve_; }
+  std::span<const QueryId> queries() const { return queries_; }
   const Shape& shape() const { return shape_; }
   Sieve* sieve() { return sieve_.get(); }
 
@@ -49,6 +53,12 @@ class Family {
   size_t VerifyEveryPair(const Changes& changes, uint32_t first, uint32_t end, Evaluator& evaluator,
                          std::vector<Match>& out) const;
 
+  // How much a wide interval narrows depends on the data. Where anchors keep proposing so many
+  // pairs in vain that a sieve might cost less, this tries one on rows [first, end), and returns
+  // whether it is to be used from now on. `rows_so_far` counts all the rows that were matched.
+  bool PrefersSieve(uint64_t rows_so_far, const Changes& changes, uint32_t first, uint32_t end,
+                    Evaluator& evaluator);
+
  private:
   void Verify(Lanes members, const Changes& changes, Lanes rows, uint32_t count,
               Evaluator& evaluator, std::vector<Match>& out) const;
@@ -58,6 +68,9 @@ class Family {
   Shape shape_;
   std::vector<QueryId> queries_;  // By member.
   std::unique_ptr<Sieve> sieve_;
+  // The pairs verified in vain, and the rows so far at the first of them.
+  uint64_t misses_ = 0;
+  std::optional<uint64_t> misses_since_;
   // The pairs proposed and not yet verified.
   std::vector<uint32_t> rows_;
   std::vector<uint32_t> members_;

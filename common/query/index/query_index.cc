@@ -14,9 +14,8 @@ namespace livegrid {
 namespace {
 
 constexpr size_t kSliceWork = size_t{64} * 1024;
-// A sieve tries this many pairs in the time that verifying one takes.
-constexpr size_t kSiftedPerWork = 32;
-// It reads its members once for this many rows, or fewer if they could make too many candidates.
+// A sieve reads its members once for this many rows, or fewer if they could make too many
+// candidates.
 constexpr size_t kSiftedRows = 16;
 
 std::string FamilyKey(std::span<const Instruction> code, Family::Kind kind) {
@@ -46,7 +45,7 @@ class QueryIndex::Impl {
     uint32_t stamp = 0;  // Of the last row that it was proposed for.
   };
 
-  Family::Kind Anchor(const Expression& condition, QueryId query);
+  void GiveUpAnchors(Family& family);
   // These return the row at which they stopped.
   uint32_t ProposeByAnchors(const Changes& changes, uint32_t first, uint32_t end);
   uint32_t ProposeBySieves(const Changes& changes, uint32_t first, uint32_t end, size_t members);
@@ -59,6 +58,7 @@ class QueryIndex::Impl {
   AnchorTable anchors_;
 
   uint32_t stamp_ = 0;
+  uint64_t rows_so_far_ = 0;
   Evaluator evaluator_;
   std::vector<Proposal> proposals_;
   std::vector<Family*> pending_;  // Those with proposed pairs.
@@ -73,28 +73,33 @@ QueryId QueryIndex::Impl::Add(const Expression& condition) {
     query = free_.back();
     free_.pop_back();
   }
-  const Family::Kind kind = use_anchors_ ? Anchor(condition, query) : Family::Kind::kOracle;
+  const Anchors anchors = use_anchors_ ? FindAnchors(condition) : Anchors();
+  auto choices = use_anchors_ ? anchors_.Choose(condition, anchors) : std::nullopt;
+  const Family::Kind kind = choices        ? Family::Kind::kAnchored
+                            : use_anchors_ ? Family::Kind::kUnanchored
+                                           : Family::Kind::kOracle;
   const auto [held, is_new] =
       families_.try_emplace(FamilyKey(condition.code, kind), kind, condition, query);
   Family& family = held->second;
-  if (is_new && kind != Family::Kind::kAnchored) unanchored_.push_back(&family);
+  if (family.uses_anchors()) {
+    anchors_.Add(anchors, *std::move(choices), query);
+  } else if (is_new) {
+    unanchored_.push_back(&family);
+  }
   entries_[Raw(query)] = {&family, is_new ? 0 : family.Add(condition, query)};
   return query;
 }
 
-Family::Kind QueryIndex::Impl::Anchor(const Expression& condition, QueryId query) {
-  const Anchors anchors = FindAnchors(condition);
-  std::optional<AnchorTable::Choices> choices = anchors_.Choose(condition, anchors);
-  if (!choices) return Family::Kind::kUnanchored;
-  anchors_.Add(anchors, *std::move(choices), query);
-  return Family::Kind::kAnchored;
+void QueryIndex::Impl::GiveUpAnchors(Family& family) {
+  for (const QueryId query : family.queries()) anchors_.Remove(query);
+  unanchored_.push_back(&family);
 }
 
 void QueryIndex::Impl::Remove(QueryId query) {
   const Entry entry = std::exchange(entries_[Raw(query)], {});
   Family& family = *entry.family;
   entries_[Raw(family.SwapRemove(entry.member))].member = entry.member;
-  const bool anchored = family.kind() == Family::Kind::kAnchored;
+  const bool anchored = family.uses_anchors();
   if (anchored) anchors_.Remove(query);
   free_.push_back(query);
   if (family.shape().size() > 0) return;
@@ -109,7 +114,7 @@ QueryIndex::Slice QueryIndex::Impl::MatchFrom(const Changes& changes, uint32_t f
   for (Family* family : unanchored_) {
     (family->sieve() != nullptr ? sifted : unsifted) += family->shape().size();
   }
-  const size_t row_work = 1 + (sifted / kSiftedPerWork);
+  const size_t row_work = 1 + (sifted / Sieve::kPairsPerVerified);
   const size_t affordable = std::max<size_t>(1, kSliceWork / (row_work + unsifted));
   const size_t rows = std::min({changes.kinds.size() - first, size_t{kTileLanes}, affordable});
   Slice slice{.end = first + static_cast<uint32_t>(rows)};
@@ -126,6 +131,12 @@ QueryIndex::Slice QueryIndex::Impl::MatchFrom(const Changes& changes, uint32_t f
                             : family->VerifyEveryPair(changes, first, slice.end, evaluator_, out);
   }
   if (pending_.size() > 1 || !unanchored_.empty()) SortByRow(first, out, spare_matches_);
+  rows_so_far_ += slice.end - first;
+  for (Family* family : pending_) {
+    if (family->PrefersSieve(rows_so_far_, changes, first, slice.end, evaluator_)) {
+      GiveUpAnchors(*family);
+    }
+  }
   pending_.clear();
   slice.work = ((slice.end - first) * row_work) + slice.candidates;
   return slice;

@@ -17,6 +17,9 @@ namespace livegrid {
 // match. A number too large or too small for the bound to hold becomes NaN, and passes.
 class Sieve {
  public:
+  // It tries this many pairs in the time that verifying one takes.
+  static constexpr size_t kPairsPerVerified = 32;
+
   // The bands are the shape's, and not empty. Starts with all its members.
   Sieve(const Shape& shape, const Bands& bands);
 

@@ -47,7 +47,7 @@ void CellRows::Set(uint32_t row, size_t column, const ColumnView& source, size_t
   *cell = source.words[source_row];
   if (!source.type.is_text() || !IsLongText(*cell)) return;
   words_.get_allocator().meter().Charge(sizeof(MeteredString));
-  *cell = kLongText | std::bit_cast<uint64_t>(
+  *cell = kLongText | reinterpret_cast<uintptr_t>(
                           new MeteredString(source.Text(source_row), words_.get_allocator()));
   ++long_texts_;
 }

@@ -45,7 +45,7 @@ class JournalFixture : public testing::Test {
     journal.reset();
     LG_ASSIGN_OR_RETURN(journal,
                         node::OpenDiskJournal(directory.path(), std::exchange(is_new, false),
-                                               kPartitionCount, {.bytes = segment_bytes}));
+                                              kPartitionCount, {.bytes = segment_bytes}));
     return absl::OkStatus();
   }
 

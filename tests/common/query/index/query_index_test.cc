@@ -144,6 +144,32 @@ TEST_F(Index, ArithmeticOnEachQuerysOwnConstantsIsSiftedAndNotVerified) {
   }
 }
 
+TEST_F(Index, WideIntervalsGiveWayToASieveOnlyIfThatDoesBetter) {
+  const std::vector<Column> columns = Rows({"5, 3, 2, 'a'"});
+  const std::vector kinds = {ChangeKind::kAdd};
+  const Changes row = Changes::Of({}, kinds, ViewsOf(columns));
+  for (const auto& [rest, fewest, most] :
+       {std::tuple("i * {0} + f = 353", 1, 16), {"{0} % (i + 400) = 70", 90, 110}}) {
+    QueryIndex index;
+    std::vector<QueryId> queries;
+    const auto add = [&, rest = rest](int n) {
+      const std::string condition = "f between {1} and 1000 and " + std::string(rest);
+      queries.push_back(
+          index.Add(Condition(fmt::format(fmt::runtime(condition), n, n < 100 ? 1 : 500))));
+    };
+    for (int n = 2; n < 400; ++n) add(n);
+    EXPECT_GT(MatchAll(index, row).candidates, 90) << rest;
+    for (int i = 0; i < 1000; ++i) ASSERT_EQ(MatchAll(index, row).matches.size(), 1) << rest;
+    add(70);
+    const Outcome settled = MatchAll(index, row);
+    EXPECT_EQ(settled.matches.size(), 2) << rest;
+    EXPECT_THAT(settled.candidates, Le(most)) << rest;
+    EXPECT_GE(settled.candidates, fewest) << rest;
+    for (const QueryId query : queries) index.Remove(query);
+    EXPECT_EQ(MatchAll(index, row).candidates, 0) << rest;
+  }
+}
+
 TEST_F(Index, RemovedQueriesCostNothingAndTheirIdsAreFreeAtOnce) {
   const std::vector<Column> columns = Rows({"1, 1, 1, 'text'"});
   const std::vector kinds = {ChangeKind::kAdd};
