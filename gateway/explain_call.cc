@@ -39,7 +39,7 @@ absl::StatusOr<bool> ExplainCall::TakeRows(const Deltas& deltas) {
       return Aborted("table \"{}\" was dropped and made again", Excerpt(table.name));
     }
     for (const uint32_t row : deltas.events().rows) {
-      const Deltas::Cell cell = deltas.Find(read.field, row);
+      const Deltas::Cell cell = deltas.At(read.field, row);
       column.Append(*cell.column, cell.index);
     }
   }

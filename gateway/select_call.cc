@@ -32,7 +32,7 @@ absl::StatusOr<bool> SelectCall::TakeRows(const Deltas& deltas) {
   for (const uint32_t row : deltas.events().rows) {
     std::vector<Value>& values = result_.rows.emplace_back();
     for (const ResultColumn& column : reader_.columns()) {
-      const Deltas::Cell cell = deltas.Find(column.field, row);
+      const Deltas::Cell cell = deltas.At(column.field, row);
       values.push_back(cell.Get());
       bytes_ += cell.column->CellBytes(cell.index) + column.name.size() + kValueOverhead +
                 (column.type.is_decimal() ? kDecimalOverhead : 0);

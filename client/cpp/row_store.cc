@@ -224,7 +224,7 @@ void RowStore::Add(const RowEvent& event, uint32_t hash, Slot& slot) {
   const size_t keys = event.layout().key.size();
   uint32_t word = first_word_;
   for (size_t i = 0; i < columns_; ++i) {
-    const Cell cell = i < keys ? event.key(i) : event.column(i - keys);
+    const Cell cell = i < keys ? event.key(i) : event.added(i - keys);
     Put(row, i, word, cell);
     word += cell.column->type.width();
   }

@@ -1,12 +1,16 @@
 #include "common/wire/grpc_link.h"
 
+#include <grpcpp/alarm.h>
+
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "common/base/limits.h"
+#include "common/wire/completion.h"
 #include "tests/common/wire/run_until.h"
 #include "tests/support/status_matchers.h"
 
@@ -156,6 +160,40 @@ TEST_F(GrpcLinkTest, AStoppedServerEndsItsCallsAndItsSuccessorIsReachedAtOnce) {
   ServeEchoes();
   End next;
   Greet(next);
+}
+
+TEST_F(GrpcLinkTest, ALoopThatIsNeverIdleHearsItsSocketsAndRunsItsBackgroundTasks) {
+  ServeEchoes();
+  End end;
+  Greet(end);
+  struct Chore {
+    grpc::Alarm alarm;
+    Completion rung;
+  };
+  const auto chore = std::make_shared<Chore>();
+  size_t in_front = 0;
+  size_t behind = 0;
+  std::function<void()> front = [&] {
+    ++in_front;
+    loop.Post([&] { front(); });
+  };
+  // Each completes an operation outside a poll, as a write to a socket with room does.
+  std::function<void()> back = [&] {
+    ++behind;
+    if (!chore->rung.pending()) {
+      chore->alarm.Set(loop.queue(), gpr_inf_past(GPR_CLOCK_MONOTONIC), chore->rung.Arm(chore));
+    }
+    loop.PostInBackground([&] { back(); });
+  };
+  front();
+  back();
+  for (size_t heard = 1; heard <= 100; ++heard) {
+    end.connection->Send(Buffer("again"));
+    RunUntil(loop, [&] { return end.messages.size() > heard; });
+  }
+  EXPECT_GT(in_front, 100);
+  EXPECT_GT(behind, 100);
+  loop.DiscardTasks();
 }
 
 TEST_F(GrpcLinkTest, ABadAddressOrAPortInUseIsAnError) {
