@@ -12,7 +12,7 @@ const ChangeRecord* LogCursor::Find(PartitionId partition, Sequence after) const
   return record != nullptr && record->sequence() == Next(after) ? record : nullptr;
 }
 
-absl::Status LogCursor::Begin(const Position& limit, size_t max_bytes, Wanted wanted) {
+absl::Status LogCursor::Begin(const Position& limit, Sizes most, Wanted wanted) {
   LG_RETURN_IF_ERROR(error_);
   if (position_->Covers(limit)) return absl::OkStatus();
   absl::erase_if(buffers_, [&](const auto& entry) {
@@ -23,7 +23,7 @@ absl::Status LogCursor::Begin(const Position& limit, size_t max_bytes, Wanted wa
   // A record from each partition in turn, so that none falls behind the others.
   Position reached = *position_;
   size_t bytes = 0;
-  for (bool moved = true; std::exchange(moved, false) && bytes < max_bytes;) {
+  for (bool moved = true; std::exchange(moved, false) && bytes < most.pass;) {
     for (PartitionId id{}; Raw(id) < reached.sequences.size(); id = Next(id)) {
       const ChangeRecord* record = reached[id] < limit[id] ? Find(id, reached[id]) : nullptr;
       if (record == nullptr) continue;
@@ -34,9 +34,10 @@ absl::Status LogCursor::Begin(const Position& limit, size_t max_bytes, Wanted wa
       moved = true;
     }
   }
-  if (!read_) FetchMissing(reached, limit, max_bytes);
+  if (!read_) FetchMissing(reached, limit, most.journal_read);
   if (bytes == 0) return absl::OkStatus();
 
+  pass_bytes_ = bytes;
   std::shared_ptr<Position> destination = positions_.Take();
   *destination = std::move(reached);
   destination_ = std::move(destination);

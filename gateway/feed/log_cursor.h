@@ -30,6 +30,12 @@ class LogCursor {
   // The schema of a table whose changes are wanted, or null.
   using Wanted = absl::FunctionRef<const Schema*(TableId)>;
 
+  // Of records.
+  struct Sizes {
+    size_t pass;
+    size_t journal_read;
+  };
+
   LogCursor(PositionPtr start, Source source, bool urgent)
       : source_(source), urgent_(urgent), position_(std::move(start)) {}
 
@@ -39,7 +45,9 @@ class LogCursor {
 
   // Between passes: starts one that goes toward `limit`, if any record is at hand, and asks for the
   // ones that are not. An error is final: the journal no longer has them, or they are damaged.
-  absl::Status Begin(const Position& limit, size_t max_bytes, Wanted wanted);
+  absl::Status Begin(const Position& limit, Sizes most, Wanted wanted);
+  // The size of the latest pass's records.
+  size_t pass_bytes() const { return pass_bytes_; }
 
   // The batch being consumed and its first unconsumed row; null once the pass has none left.
   const Changes* changes() const { return batch_ < batches_.size() ? &batches_[batch_] : nullptr; }
@@ -59,6 +67,7 @@ class LogCursor {
   bool urgent_;
   PositionPtr position_;
   PositionPtr destination_;
+  size_t pass_bytes_ = 0;
   Recycler<Position, 8> positions_;
 
   absl::btree_map<TableId, std::unique_ptr<ChangeBuffer>> buffers_;

@@ -9,6 +9,8 @@ namespace {
 
 // A convoy has to outrun the live feed, so it reads and does more in a turn.
 constexpr size_t kHeadStart = 4;
+// A pass is gathered in one go, so beside a feed that has little to do it is this much shorter.
+constexpr size_t kShortPasses = 32;
 // Indexing a condition costs about as much as matching this many rows.
 constexpr uint64_t kIndexingWork = 256;
 constexpr uint64_t kJoiningWork = 16;
@@ -155,19 +157,22 @@ void Convoy::Abandon(const absl::Status& cause) {
   });
 }
 
-bool Convoy::Advance(const Position* live, uint64_t live_work) {
-  const uint64_t most_work = context_.tuning.slice_work + (kHeadStart * live_work);
-  if (snapshot_ == nullptr) return cursor_ && live != nullptr && ReadLog(*live, most_work);
+bool Convoy::Advance(const Position* live, Pace live_pace) {
+  const Tuning& tuning = context_.tuning;
+  const Pace most{
+      tuning.slice_work + (kHeadStart * live_pace.work),
+      kHeadStart * std::max(live_pace.pass_bytes, 1 + (tuning.log_pass_bytes / kShortPasses))};
+  if (snapshot_ == nullptr) return cursor_ && live != nullptr && ReadLog(*live, most);
   if (const absl::Status error = snapshot_->error(); !error.ok()) {
     Abandon(WithContext("the snapshot failed", error));
     return false;
   }
-  return cursor_ ? ReadLogToSnapshot(most_work) : ReadSnapshot();
+  return cursor_ ? ReadLogToSnapshot(most) : ReadSnapshot();
 }
 
-bool Convoy::ReadLogToSnapshot(uint64_t most_work) {
+bool Convoy::ReadLogToSnapshot(Pace most) {
   if (!stored_->has_cut()) return false;
-  if (*position() != stored_->cut()) return ReadLog(stored_->cut(), most_work);
+  if (*position() != stored_->cut()) return ReadLog(stored_->cut(), most);
   cursor_.reset();
   return true;
 }
@@ -190,7 +195,7 @@ bool Convoy::ReadSnapshot() {
   return true;
 }
 
-bool Convoy::ReadLog(const Position& live, uint64_t most_work) {
+bool Convoy::ReadLog(const Position& live, Pace most) {
   const auto wanted = [&](TableId table) {
     const auto replay = replays_.find(table);
     return replay == replays_.end() ? nullptr : replay->second.table->schema.get();
@@ -201,14 +206,16 @@ bool Convoy::ReadLog(const Position& live, uint64_t most_work) {
   };
   if (!may_go_on()) return false;
   if (!cursor_->destination()) {
-    const absl::Status begun =
-        cursor_->Begin(live, kHeadStart * context_.tuning.log_pass_bytes, wanted);
+    const absl::Status begun = cursor_->Begin(
+        live,
+        {.pass = most.pass_bytes, .journal_read = kHeadStart * context_.tuning.log_pass_bytes},
+        wanted);
     if (!begun.ok()) Abandon(WithContext("the changes since its last event are gone", begun));
     if (!cursor_->destination()) return false;
   }
   for (uint64_t work = 0; cursor_->changes() != nullptr; work += ReplaySlice(*cursor_->changes())) {
     if (!may_go_on()) return false;
-    if (work >= most_work) return true;
+    if (work >= most.work) return true;
   }
   cursor_->Finish();
   for (const auto& [sink, count] : sinks_) sink->EndPass(*this);

@@ -63,9 +63,13 @@ class Convoy {
   // Only after the snapshot, of a stored table.
   const PositionPtr& position() const { return cursor_->position(); }
 
+  struct Pace {
+    uint64_t work = 0;  // In one turn.
+    size_t pass_bytes = 0;
+  };
   // Does a slice of work toward `live`, the feed's position, if that is known yet, and enough more
-  // to outrun the feed, which has just done `live_work`. Returns whether it could go on at once.
-  bool Advance(const Position* live, uint64_t live_work);
+  // to outrun the feed, which has just gone at `live_pace`. Returns whether it could go on at once.
+  bool Advance(const Position* live, Pace live_pace);
   // Whether the pass under way ends at `live`, and only matching is left of it.
   bool IsArrivingAt(const Position& live) const;
   // Puts the members on the live feed, which is between passes, if they have reached it. A
@@ -83,9 +87,9 @@ class Convoy {
   void OpenSnapshot(std::vector<ExpressionPtr> conditions);
   void CloseSnapshot();
   bool CanReadLog() const;
-  bool ReadLogToSnapshot(uint64_t most_work);
+  bool ReadLogToSnapshot(Pace most);
   bool ReadSnapshot();
-  bool ReadLog(const Position& live, uint64_t most_work);
+  bool ReadLog(const Position& live, Pace most);
   uint64_t ReplaySlice(const Changes& changes);
   void OpenCursor(PositionPtr position);
   void ShedSlowSinks();

@@ -168,7 +168,8 @@ void Hub::Turn() {
 
   for (const auto& convoy : convoys_) {
     if (convoy->empty()) continue;
-    bool busy = convoy->Advance(live_ ? position().get() : nullptr, live_work);
+    bool busy = live_ ? convoy->Advance(position().get(), {live_work, live_->pass_bytes()})
+                      : convoy->Advance(nullptr, {});
     if (live_ && !live_->destination()) busy |= convoy->JoinIfAt(*position());
     if (busy) spare_turn_.PullInBackground();
   }
@@ -190,7 +191,8 @@ void Hub::Turn() {
 
 bool Hub::AdvanceLiveFeed(uint64_t& work) {
   if (!live_->destination()) {
-    const absl::Status begun = live_->Begin(feed_.heads(), tuning_.log_pass_bytes, [&](TableId id) {
+    const LogCursor::Sizes most{tuning_.log_pass_bytes, tuning_.log_pass_bytes};
+    const absl::Status begun = live_->Begin(feed_.heads(), most, [&](TableId id) {
       const TableQueries* table = FindFollowed(id);
       return table != nullptr ? table->schema.get() : nullptr;
     });

@@ -149,7 +149,7 @@ TEST_F(Index, WideIntervalsGiveWayToASieveOnlyIfThatDoesBetter) {
   const std::vector kinds = {ChangeKind::kAdd};
   const Changes row = Changes::Of({}, kinds, ViewsOf(columns));
   for (const auto& [rest, fewest, most] :
-       {std::tuple("i * {0} + f = 353", 1, 16), {"{0} % (i + 400) = 70", 90, 110}}) {
+       {std::tuple("i * {0} + f = 353", 1, 16), {"{0} % (i + 400) = i + 65", 90, 110}}) {
     QueryIndex index;
     std::vector<QueryId> queries;
     const auto add = [&, rest = rest](int n) {
