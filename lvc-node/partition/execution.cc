@@ -7,7 +7,6 @@
 #include "common/api/table_gone.h"
 #include "common/base/limits.h"
 #include "lvc-node/partition/mutation.h"
-#include "lvc-node/partition/transaction.h"
 
 namespace livegrid::node {
 namespace {
@@ -150,19 +149,19 @@ void Execution::RunSingle(PreparedWrite::Step step) {
 }
 
 void Execution::RunTransaction(Steps steps, std::span<const WriteWork::Mutation> mutations) {
-  Transaction transaction(stamp_);
+  transaction_.Begin(stamp_);
   const auto run_mutation = [&](const WriteWork::Mutation& statement) -> absl::Status {
     LG_RETURN_IF_ERROR(statement.refusal);
     TableWriter* table = tables_.Find(statement.plan.table->id);
     if (table == nullptr) return TableGone();
     Mutation mutation(statement.plan, *table, evaluator_);
     counters_.Add(Counter::kScannedRows, mutation.rows_examined());
-    return mutation.ApplyIn(transaction);
+    return mutation.ApplyIn(transaction_);
   };
   const auto run_step = [&](PreparedWrite::Step step) {
     const RowWrite write = write_.WriteOf(step);
     if (write.source == nullptr) return TableGone();
-    return transaction.Write(*tables_.Find(write_.TableOf(step)), write);
+    return transaction_.Write(*tables_.Find(write_.TableOf(step)), write);
   };
 
   Refusal refusal;
@@ -177,10 +176,10 @@ void Execution::RunTransaction(Steps steps, std::span<const WriteWork::Mutation>
     }
   }
   if (refusal.cause.ok()) {
-    transaction.Commit();
-    outcome_.rows += transaction.rows();
+    outcome_.rows += transaction_.rows();
+    transaction_.Commit();
   } else {
-    transaction.RollBack();
+    transaction_.RollBack();
     outcome_.refusals.push_back(std::move(refusal));
   }
 }

@@ -7,15 +7,21 @@
 #include "common/query/evaluator.h"
 #include "lvc-node/partition/prepared_write.h"
 #include "lvc-node/partition/tables.h"
+#include "lvc-node/partition/transaction.h"
 
 namespace livegrid::node {
 
 // Runs one partition's share of a request against its tables. Rows get `stamp`.
 class Execution {
  public:
-  Execution(const PreparedWrite& write, Tables& tables, Stamp stamp, Evaluator& evaluator,
-            Counters& counters)
-      : write_(write), tables_(tables), stamp_(stamp), evaluator_(evaluator), counters_(counters) {}
+  Execution(const PreparedWrite& write, Tables& tables, Transaction& transaction, Stamp stamp,
+            Evaluator& evaluator, Counters& counters)
+      : write_(write),
+        tables_(tables),
+        transaction_(transaction),
+        stamp_(stamp),
+        evaluator_(evaluator),
+        counters_(counters) {}
 
   WriteOutcome Run(PartitionId partition) &&;
 
@@ -32,6 +38,7 @@ class Execution {
 
   const PreparedWrite& write_;
   Tables& tables_;
+  Transaction& transaction_;
   Stamp stamp_;
   Evaluator& evaluator_;
   Counters& counters_;

@@ -58,7 +58,7 @@ absl::StatusOr<WriteOutcome> Partition::Execute(const PreparedWrite& write, Batc
   }
   time_ = std::max(time_, now);
   WriteOutcome outcome =
-      Execution(write, tables_, {Next(sealed_), time_}, evaluator, counters).Run(id_);
+      Execution(write, tables_, transaction_, {Next(sealed_), time_}, evaluator, counters).Run(id_);
   // A retry may be split among the nodes in another way, and must find the same receipt.
   if (const std::vector<uint32_t>& origins = request.work->origins; !origins.empty()) {
     for (Refusal& refusal : outcome.refusals) refusal.operation = origins[refusal.operation];

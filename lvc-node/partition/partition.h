@@ -11,6 +11,7 @@
 #include "lvc-node/partition/prepared_write.h"
 #include "lvc-node/partition/receipts.h"
 #include "lvc-node/partition/tables.h"
+#include "lvc-node/partition/transaction.h"
 
 namespace livegrid::node {
 
@@ -65,6 +66,7 @@ class Partition {
   EpochHistory epochs_;
   Tables tables_;
   Receipts receipts_;
+  Transaction transaction_;
 
   Sequence sealed_{};
   size_t unsaved_bytes_ = 0;

@@ -3,9 +3,61 @@
 #include <algorithm>
 
 #include "common/base/limits.h"
-#include "common/data/row_identity.h"
 
 namespace livegrid::node {
+namespace {
+
+// Beyond any of these, the memory is not kept for the next transaction.
+constexpr uint64_t kSpareRows = 64;
+constexpr size_t kSpareBytes = 16 * limits::kKiB;
+constexpr size_t kSpareTables = 8;
+
+}  // namespace
+
+bool Transaction::Originals::AddKey(const RowSource& source, uint32_t row) {
+  for (uint64_t hash = source.hash(row);; ++hash) {
+    const auto [held, is_new] = row_by_hash.try_emplace(hash, existed.size());
+    if (is_new) return true;
+    const auto is_same = [&, earlier = held->second](ColumnIndex column) {
+      return SameCell(rows[column].view(), earlier, source[column], row);
+    };
+    if (std::ranges::all_of(writer->table().schema().key, is_same)) return false;
+  }
+}
+
+Transaction::Originals& Transaction::OriginalsOf(TableWriter& table) {
+  const std::span<Originals> used = InUse();
+  const auto known = std::ranges::find(used, &table, &Originals::writer);
+  if (known != used.end()) return *known;
+
+  const Schema& schema = table.table().schema();
+  const auto has_type = [](const Column& held, const auto& column) {
+    return held.type() == column.type;
+  };
+  size_t spare = in_use_;
+  while (spare < tables_.size() &&
+         !std::ranges::equal(tables_[spare].rows, schema.columns, has_type)) {
+    ++spare;
+  }
+  if (spare == tables_.size()) tables_.push_back({.rows = schema.EmptyColumns()});
+  if (spare != in_use_) std::swap(tables_[spare], tables_[in_use_]);
+  tables_[in_use_].writer = &table;
+  return tables_[in_use_++];
+}
+
+void Transaction::End() {
+  for (Originals& originals : InUse()) {
+    originals.writer = nullptr;
+    for (Column& column : originals.rows) column.Clear();
+    originals.existed.clear();
+    originals.written.clear();
+    originals.row_by_hash.clear();
+  }
+  if (rows_ > kSpareRows || bytes_ > kSpareBytes || tables_.size() > kSpareTables) tables_.clear();
+  in_use_ = 0;
+  rows_ = 0;
+  bytes_ = 0;
+}
 
 absl::Status Transaction::Write(TableWriter& table, const RowWrite& write) {
   const Slot slot = table.table().Find(*write.source, write.row);
@@ -22,20 +74,15 @@ absl::Status Transaction::Write(TableWriter& table, const RowWrite& write) {
 
 void Transaction::Remember(TableWriter& table, const RowWrite& write, Slot slot) {
   const Schema& schema = table.table().schema();
-  auto originals = std::ranges::find(tables_, &table, &Originals::writer);
-  if (originals == tables_.end()) {
-    originals = tables_.insert(originals, {&table, schema.EmptyColumns()});
-  }
-  std::string key;
-  EncodeIdentity(write.source->Select(schema.key), write.row, key);
-  if (!originals->keys.insert(std::move(key)).second) return;
+  Originals& originals = OriginalsOf(table);
+  if (!originals.AddKey(*write.source, write.row)) return;
 
-  originals->existed.push_back(slot != kNoSlot);
+  originals.existed.push_back(slot != kNoSlot);
   if (const WriteTimes* times = table.table().write_times()) {
-    originals->written.push_back(slot != kNoSlot ? (*times)[slot] : Time());
+    originals.written.push_back(slot != kNoSlot ? (*times)[slot] : Time());
   }
   for (size_t column = 0; column < schema.columns.size(); ++column) {
-    Column& out = originals->rows[column];
+    Column& out = originals.rows[column];
     if (slot != kNoSlot) {
       const RowRef held = table.table().At(slot);
       out.Append(held.columns[column].view(), held.row);
@@ -49,7 +96,7 @@ void Transaction::Remember(TableWriter& table, const RowWrite& write, Slot slot)
 }
 
 void Transaction::Commit() {
-  for (Originals& originals : tables_) {
+  for (Originals& originals : InUse()) {
     const Table& table = originals.writer->table();
     ChangeBuffer& changes = originals.writer->changes();
     const RowSource source(table.schema(), ViewsOf(originals.rows));
@@ -66,6 +113,7 @@ void Transaction::Commit() {
       }
     }
   }
+  End();
 }
 
 void Transaction::CommitUpdate(Originals& originals, const RowSource& source, uint32_t row,
@@ -91,7 +139,7 @@ void Transaction::CommitUpdate(Originals& originals, const RowSource& source, ui
 }
 
 void Transaction::RollBack() {
-  for (const Originals& originals : tables_) {
+  for (const Originals& originals : InUse()) {
     Table& table = originals.writer->table();
     const RowSource source(table.schema(), ViewsOf(originals.rows));
     for (uint32_t row = 0; row < source.size(); ++row) {
@@ -109,6 +157,7 @@ void Transaction::RollBack() {
       }
     }
   }
+  End();
 }
 
 }  // namespace livegrid::node

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "common/data/column_block.h"
 #include "common/data/schema.h"
@@ -36,7 +35,7 @@ class RowSource {
 
   ColumnViews columns_;
   absl::InlinedVector<ColumnIndex, 12> values_;
-  std::vector<uint64_t> hashes_;
+  absl::InlinedVector<uint64_t, 8> hashes_;
   bool needs_checks_ = false;
 };
 

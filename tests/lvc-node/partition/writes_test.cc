@@ -134,6 +134,30 @@ TEST_F(Writes, ARefusedTransactionLeavesNoTraceInAnyTable) {
   EXPECT_THAT(NewChanges(), IsEmpty());
 }
 
+TEST_F(Writes, ATransactionInheritsNothingFromEarlierOnes) {
+  const auto in_transaction = [&](const std::string& statements) {
+    Run("begin; " + statements + "; commit");
+    return NewChanges();
+  };
+  Run("create table u (p int primary key, x int, y int, z int)");
+  EXPECT_THAT(Error("begin; insert into u values (1, null, 2, 3); delete from t where p = 1;"
+                    "insert into u values (1, 0, 0, 0); commit"),
+              HasSubstr("already exists"));
+  EXPECT_THAT(in_transaction("update t set a = 11 where p = 1 and id = 1"),
+              ElementsAre("update 1 1 10 100 -> 1 1 11 100"));
+  EXPECT_THAT(in_transaction("insert into u values (1, 1, 2, 3); update u set x = 5 where p = 1"),
+              ElementsAre("add 1 5 2 3"));
+
+  Run("drop table u; alter table t add column c text;"
+      "create table u (p int primary key, x text, y text, z decimal(5,1))");
+  EXPECT_THAT(in_transaction("update t set c = 'c' where p = 1 and id = 1;"
+                             "insert into u values (1, 'too long for a cell', null, 1.5)"),
+              testing::UnorderedElementsAre("update 1 1 11 100 NULL -> 1 1 11 100 'c'",
+                                            "add 1 'too long for a cell' NULL 1.5"));
+  EXPECT_THAT(in_transaction("delete from u where p = 1"),
+              ElementsAre("remove 1 'too long for a cell' NULL 1.5"));
+}
+
 TEST_F(Writes, DifferentPartitionValuesAreRefusedThoughTheyHashTogether) {
   const WriteOutcome outcome = Apply({{{kAdd, {1, 5}}, {kAdd, {2, 5}}}, {{kAdd, {3, 5}}}});
   EXPECT_THAT(Refusals(outcome), ElementsAre("1 INVALID_ARGUMENT"));
