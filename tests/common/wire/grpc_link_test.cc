@@ -2,8 +2,9 @@
 
 #include <grpcpp/alarm.h>
 
+#include <array>
+#include <atomic>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <random>
 #include <string>
@@ -162,38 +163,54 @@ TEST_F(GrpcLinkTest, AStoppedServerEndsItsCallsAndItsSuccessorIsReachedAtOnce) {
   Greet(next);
 }
 
-TEST_F(GrpcLinkTest, ALoopThatIsNeverIdleHearsItsSocketsAndRunsItsBackgroundTasks) {
+// Keeps a loop from ever sleeping. In each turn it completes an operation outside a poll, as a
+// write to a socket with room does.
+struct Chores : std::enable_shared_from_this<Chores> {
+  explicit Chores(GrpcLoop& busy) : loop(busy) {}
+
+  void InFront() {
+    if (!over) loop.Post([self = shared_from_this()] { self->InFront(); });
+  }
+  void Behind() {
+    if (over) return;
+    ++turns_behind;
+    if (!rung.pending()) {
+      alarm.Set(loop.queue(), gpr_inf_past(GPR_CLOCK_MONOTONIC), rung.Arm(shared_from_this()));
+    }
+    loop.PostInBackground([self = shared_from_this()] { self->Behind(); });
+  }
+
+  GrpcLoop& loop;
+  grpc::Alarm alarm;
+  Completion rung;
+  std::atomic<size_t> turns_behind = 0;
+  std::atomic<bool> over = false;
+};
+
+// Both are busy, since a loop that sleeps reads the sockets of the whole process.
+TEST_F(GrpcLinkTest, LoopsThatAreNeverIdleHearTheirSocketsAndRunTheirBackgroundTasks) {
   ServeEchoes();
   End end;
   Greet(end);
-  struct Chore {
-    grpc::Alarm alarm;
-    Completion rung;
-  };
-  const auto chore = std::make_shared<Chore>();
-  size_t in_front = 0;
-  size_t behind = 0;
-  std::function<void()> front = [&] {
-    ++in_front;
-    loop.Post([&] { front(); });
-  };
-  // Each completes an operation outside a poll, as a write to a socket with room does.
-  std::function<void()> back = [&] {
-    ++behind;
-    if (!chore->rung.pending()) {
-      chore->alarm.Set(loop.queue(), gpr_inf_past(GPR_CLOCK_MONOTONIC), chore->rung.Arm(chore));
-    }
-    loop.PostInBackground([&] { back(); });
-  };
-  front();
-  back();
-  for (size_t heard = 1; heard <= 100; ++heard) {
-    end.connection->Send(Buffer("again"));
-    RunUntil(loop, [&] { return end.messages.size() > heard; });
+  const std::array all = {std::make_shared<Chores>(loop), std::make_shared<Chores>(server->loop())};
+  for (const auto& chores : all) {
+    chores->loop.Post([chores] {
+      chores->InFront();
+      chores->Behind();
+    });
   }
-  EXPECT_GT(in_front, 100);
-  EXPECT_GT(behind, 100);
-  loop.DiscardTasks();
+  size_t sent = 0;
+  RunUntil(loop, [&] {
+    if (sent < end.messages.size()) {
+      end.connection->Send(Buffer("again"));
+      ++sent;
+    }
+    return sent > 500;
+  });
+  for (const auto& chores : all) {
+    chores->over = true;
+    EXPECT_GT(chores->turns_behind, 100);
+  }
 }
 
 TEST_F(GrpcLinkTest, ABadAddressOrAPortInUseIsAnError) {
