@@ -67,20 +67,20 @@ bool Family::PrefersSieve(uint64_t rows_so_far, const Changes& changes, uint32_t
   const uint64_t members = shape_.size();
   if (!misses_since_) misses_since_ = rows_so_far - (end - first);
   if (members < kWorthASieve || misses_ < kMissesBeforeTrial * members) return false;
+  if (changes.kinds.size() - first < kTrialRows) return false;
   const uint64_t rows = rows_so_far - *std::exchange(misses_since_, rows_so_far);
   const uint64_t misses_a_row = std::exchange(misses_, 0) / rows;
   if (misses_a_row < 2 * members / Sieve::kPairsPerVerified) return false;
   const Bands bands = FindBands(shape_.code());
   if (bands.empty()) return false;
 
-  auto sieve = std::make_unique<Sieve>(shape_, bands);
-  const uint32_t count = std::min(end - first, kTrialRows);
-  sieve->Prepare(changes, first, count, evaluator);
-  sieve->Propose(first, first + count, rows_, members_);
-  if (4 * rows_.size() < misses_a_row * count) sieve_ = std::move(sieve);
+  Sieve sieve(shape_, bands);
+  sieve.Prepare(changes, first, kTrialRows, evaluator);
+  sieve.Propose(first, first + kTrialRows, rows_, members_);
+  const bool is_better = 4 * rows_.size() < misses_a_row * kTrialRows;
   rows_.clear();
   members_.clear();
-  return sieve_ != nullptr;
+  return is_better;
 }
 
 // The lanes run along whichever side is longer, so that no cell has to be gathered.

@@ -17,7 +17,7 @@ namespace livegrid {
 class Family {
  public:
   enum class Kind : uint8_t {
-    kAnchored,    // Until a sieve turns out to do better.
+    kAnchored,
     kUnanchored,  // With a sieve, once there are enough of them, if the shape allows.
     kOracle,      // Every pair goes through the evaluator twice, with no short cut.
   };
@@ -31,7 +31,6 @@ class Family {
   QueryId SwapRemove(uint32_t member);
 
   Kind kind() const { return kind_; }
-  bool uses_anchors() const { return kind_ == Kind::kAnchored && !sieve_; }
   std::span<const QueryId> queries() const { return queries_; }
   const Shape& shape() const { return shape_; }
   Sieve* sieve() { return sieve_.get(); }
@@ -54,8 +53,9 @@ class Family {
                          std::vector<Match>& out) const;
 
   // How much a wide interval narrows depends on the data. Where anchors keep proposing so many
-  // pairs in vain that a sieve might cost less, this tries one on rows [first, end), and returns
-  // whether it is to be used from now on. `rows_so_far` counts all the rows that were matched.
+  // pairs in vain that a sieve might cost less, this tries one on some rows from `first` on, and
+  // returns whether it did better. `rows_so_far` counts all the rows that were matched, up to
+  // `end`.
   bool PrefersSieve(uint64_t rows_so_far, const Changes& changes, uint32_t first, uint32_t end,
                     Evaluator& evaluator);
 

@@ -45,7 +45,9 @@ class QueryIndex::Impl {
     uint32_t stamp = 0;  // Of the last row that it was proposed for.
   };
 
-  void GiveUpAnchors(Family& family);
+  void Enter(Family::Kind kind, const Expression& condition, QueryId query);
+  void Leave(QueryId query);
+  void GiveUpAnchors(const Family& family);
   // These return the row at which they stopped.
   uint32_t ProposeByAnchors(const Changes& changes, uint32_t first, uint32_t end);
   uint32_t ProposeBySieves(const Changes& changes, uint32_t first, uint32_t end, size_t members);
@@ -75,36 +77,46 @@ QueryId QueryIndex::Impl::Add(const Expression& condition) {
   }
   const Anchors anchors = use_anchors_ ? FindAnchors(condition) : Anchors();
   auto choices = use_anchors_ ? anchors_.Choose(condition, anchors) : std::nullopt;
-  const Family::Kind kind = choices        ? Family::Kind::kAnchored
-                            : use_anchors_ ? Family::Kind::kUnanchored
-                                           : Family::Kind::kOracle;
-  const auto [held, is_new] =
-      families_.try_emplace(FamilyKey(condition.code, kind), kind, condition, query);
-  Family& family = held->second;
-  if (family.uses_anchors()) {
+  if (choices) {
     anchors_.Add(anchors, *std::move(choices), query);
-  } else if (is_new) {
-    unanchored_.push_back(&family);
+    Enter(Family::Kind::kAnchored, condition, query);
+  } else {
+    Enter(use_anchors_ ? Family::Kind::kUnanchored : Family::Kind::kOracle, condition, query);
   }
-  entries_[Raw(query)] = {&family, is_new ? 0 : family.Add(condition, query)};
   return query;
 }
 
-void QueryIndex::Impl::GiveUpAnchors(Family& family) {
-  for (const QueryId query : family.queries()) anchors_.Remove(query);
-  unanchored_.push_back(&family);
+void QueryIndex::Impl::Enter(Family::Kind kind, const Expression& condition, QueryId query) {
+  const auto [held, is_new] =
+      families_.try_emplace(FamilyKey(condition.code, kind), kind, condition, query);
+  Family& family = held->second;
+  if (is_new && kind != Family::Kind::kAnchored) unanchored_.push_back(&family);
+  entries_[Raw(query)] = {&family, is_new ? 0 : family.Add(condition, query)};
 }
 
-void QueryIndex::Impl::Remove(QueryId query) {
+void QueryIndex::Impl::Leave(QueryId query) {
   const Entry entry = std::exchange(entries_[Raw(query)], {});
   Family& family = *entry.family;
   entries_[Raw(family.SwapRemove(entry.member))].member = entry.member;
-  const bool anchored = family.uses_anchors();
+  const bool anchored = family.kind() == Family::Kind::kAnchored;
   if (anchored) anchors_.Remove(query);
-  free_.push_back(query);
   if (family.shape().size() > 0) return;
   if (!anchored) std::erase(unanchored_, &family);
   families_.erase(FamilyKey(family.shape().code(), family.kind()));
+}
+
+// The family ends. Later queries of its shape start another, since their anchors may do well.
+void QueryIndex::Impl::GiveUpAnchors(const Family& family) {
+  for (const QueryId query : std::vector(family.queries().begin(), family.queries().end())) {
+    const Expression condition = ConditionOf(query);
+    Leave(query);
+    Enter(Family::Kind::kUnanchored, condition, query);
+  }
+}
+
+void QueryIndex::Impl::Remove(QueryId query) {
+  Leave(query);
+  free_.push_back(query);
 }
 
 QueryIndex::Slice QueryIndex::Impl::MatchFrom(const Changes& changes, uint32_t first,

@@ -145,28 +145,33 @@ TEST_F(Index, ArithmeticOnEachQuerysOwnConstantsIsSiftedAndNotVerified) {
 }
 
 TEST_F(Index, WideIntervalsGiveWayToASieveOnlyIfThatDoesBetter) {
-  const std::vector<Column> columns = Rows({"5, 3, 2, 'a'"});
-  const std::vector kinds = {ChangeKind::kAdd};
-  const Changes row = Changes::Of({}, kinds, ViewsOf(columns));
+  constexpr size_t kRows = 16;
+  const std::vector<Column> columns = Rows(std::vector<std::string>(kRows, "5, 3, 2, 'a'"));
+  const std::vector kinds(kRows, ChangeKind::kAdd);
+  const Changes rows = Changes::Of({}, kinds, ViewsOf(columns));
   for (const auto& [rest, fewest, most] :
        {std::tuple("i * {0} + f = 353", 1, 16), {"{0} % (i + 400) = i + 65", 90, 110}}) {
     QueryIndex index;
     std::vector<QueryId> queries;
-    const auto add = [&, rest = rest](int n) {
+    const auto add = [&, rest = rest](int n, int least_f) {
       const std::string condition = "f between {1} and 1000 and " + std::string(rest);
-      queries.push_back(
-          index.Add(Condition(fmt::format(fmt::runtime(condition), n, n < 100 ? 1 : 500))));
+      queries.push_back(index.Add(Condition(fmt::format(fmt::runtime(condition), n, least_f))));
     };
-    for (int n = 2; n < 400; ++n) add(n);
-    EXPECT_GT(MatchAll(index, row).candidates, 90) << rest;
-    for (int i = 0; i < 1000; ++i) ASSERT_EQ(MatchAll(index, row).matches.size(), 1) << rest;
-    add(70);
-    const Outcome settled = MatchAll(index, row);
-    EXPECT_EQ(settled.matches.size(), 2) << rest;
-    EXPECT_THAT(settled.candidates, Le(most)) << rest;
-    EXPECT_GE(settled.candidates, fewest) << rest;
+    for (int n = 2; n < 400; ++n) add(n, n < 100 ? 1 : 500);
+    EXPECT_GT(MatchAll(index, rows).candidates / kRows, 90) << rest;
+    for (int i = 0; i < 100; ++i) ASSERT_EQ(MatchAll(index, rows).matches.size(), kRows) << rest;
+    add(70, 1);
+    const Outcome settled = MatchAll(index, rows);
+    EXPECT_EQ(settled.matches.size(), 2 * kRows) << rest;
+    EXPECT_THAT(settled.candidates / kRows, Le(most)) << rest;
+    EXPECT_GE(settled.candidates / kRows, fewest) << rest;
+
+    std::vector<Match> matches;
+    const uint64_t work = index.MatchFrom(rows, 0, matches).work;
+    for (int n = 100; n < 2000; ++n) add(n, 500);
+    EXPECT_EQ(index.MatchFrom(rows, 0, matches).work, work) << "later ones have their anchors";
     for (const QueryId query : queries) index.Remove(query);
-    EXPECT_EQ(MatchAll(index, row).candidates, 0) << rest;
+    EXPECT_EQ(MatchAll(index, rows).candidates, 0) << rest;
   }
 }
 
