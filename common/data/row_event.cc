@@ -27,8 +27,7 @@ std::string_view RowEvent::reason() const {
 }
 
 absl::Status RowEvent::Check() const {
-  for (size_t i = 0; i < layout_->key.size(); ++i) {
-    const auto& part = layout_->key[i];
+  for (const auto& part : layout_->key) {
     if (!Fits(deltas_->Find(part.field, row_), part, true)) return Lacks(part);
   }
   for (size_t i = 0; i < layout_->columns.size(); ++i) {

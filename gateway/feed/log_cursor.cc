@@ -60,14 +60,19 @@ absl::Status LogCursor::Take(const ChangeRecord& record, Wanted wanted) {
 }
 
 void LogCursor::FetchMissing(const Position& from, const Position& limit, size_t max_bytes) {
-  LogRequest request{.max_bytes = max_bytes};
+  LogRequest request;
+  size_t behind = 0;
   for (PartitionId id{}; Raw(id) < from.sequences.size(); id = Next(id)) {
-    if (from[id] >= limit[id] || Find(id, from[id]) != nullptr) continue;
+    if (from[id] >= limit[id]) continue;
+    ++behind;
+    if (Find(id, from[id]) != nullptr) continue;
     const ChangeRecord* held = source_.feed.FirstAfter(id, from[id]);
     const Sequence hole_end = held == nullptr ? limit[id] : Sequence{Raw(held->sequence()) - 1};
     request.ranges.push_back({id, from[id], std::min(hole_end, limit[id])});
   }
   if (request.ranges.empty()) return;
+  // Only these partitions' share, since the others may still hold theirs of an earlier read.
+  request.max_bytes = 1 + (max_bytes * request.ranges.size() / behind);
   read_ = std::make_shared<LogReader::Read>(std::move(request));
   read_->done = [this](absl::StatusOr<std::vector<ChangeRecord>> records) {
     error_.Update(records.status());

@@ -89,6 +89,7 @@ void Transaction::Remember(TableWriter& table, const RowWrite& write, Slot slot)
       bytes_ += out.view().CellBytes(out.size() - 1);
     } else if (schema.IsKey(static_cast<ColumnIndex>(column))) {
       out.Append((*write.source)[column], write.row);
+      bytes_ += out.view().CellBytes(out.size() - 1);
     } else {
       out.AppendNull();
     }

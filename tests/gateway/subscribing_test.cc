@@ -133,6 +133,11 @@ TEST_F(Subscribing, ARowThatManySubscriptionsOfASessionMatchIsSentOnce) {
   viewer.CatchUp();
   EXPECT_EQ(Count(Counter::kEvents), 50);
   EXPECT_LT(viewer.link().traffic().bytes, 11'000);
+
+  Sql(fmt::format("insert into notes values (101, '{}')", std::string(300'000, 'x')));
+  viewer.CatchUp();
+  EXPECT_EQ(Count(Counter::kEvents), 100);
+  EXPECT_LT(viewer.link().traffic().bytes, 320'000) << "even if it fills a Deltas by itself";
 }
 
 TEST_F(Subscribing, ALongTextIsSentOnceWhateverElseEachSubscriptionSelects) {
@@ -145,19 +150,6 @@ TEST_F(Subscribing, ALongTextIsSentOnceWhateverElseEachSubscriptionSelects) {
   viewer.CatchUp();
   EXPECT_EQ(Count(Counter::kEvents), 50);
   EXPECT_LT(viewer.link().traffic().bytes, 110'000);
-}
-
-TEST_F(Subscribing, ARowThatFillsADeltasByItselfIsStillSentOnce) {
-  Start();
-  Sql("create table notes (id int64 primary key, text string)");
-  Viewer& viewer = NewViewer();
-  for (int i = 0; i < 50; ++i)
-    Subscribe(viewer, fmt::format("select * from notes where id > {}", i));
-  viewer.CatchUp();
-  Sql(fmt::format("insert into notes values (100, '{}')", std::string(300'000, 'x')));
-  viewer.CatchUp();
-  EXPECT_EQ(Count(Counter::kEvents), 50);
-  EXPECT_LT(viewer.link().traffic().bytes, 310'000);
 }
 
 TEST_F(Subscribing, EqualConditionsAreMatchedOnceAndPartWithoutHarm) {
