@@ -90,6 +90,8 @@ class Process:
     @contextlib.contextmanager
     def frozen(self):
         self.popen.send_signal(signal.SIGSTOP)
+        # Its threads stop a little later, and until then one may still answer.
+        os.waitid(os.P_PID, self.popen.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         try:
             yield
         finally:

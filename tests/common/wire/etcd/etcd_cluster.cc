@@ -120,7 +120,12 @@ void EtcdCluster::Start(const std::vector<std::string>& flags) {
 }
 
 void EtcdCluster::Signal(size_t member, int signal) {
-  if (members_[member].process != 0) kill(members_[member].process, signal);
+  const pid_t process = members_[member].process;
+  if (process == 0) return;
+  kill(process, signal);
+  // Its threads stop a little later, and until then one may still answer.
+  siginfo_t state{};
+  if (signal == SIGSTOP) waitid(P_PID, process, &state, WSTOPPED | WEXITED | WNOWAIT);
 }
 
 void EtcdCluster::Kill(size_t member) {
