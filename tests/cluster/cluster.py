@@ -5,7 +5,6 @@ import http.client
 import json
 import shutil
 import signal
-import socket
 
 from harness import ANY_PORT, Client, Monitored, missing, wait_until
 
@@ -110,7 +109,6 @@ class Cluster(Client):
         self.nodes = {}
         self.gateways = []
         self._host = host
-        self._reserved = contextlib.ExitStack()
         self.etcd = [EtcdMember(self, "etcd0")]
 
     @property
@@ -122,11 +120,7 @@ class Cluster(Client):
         return ",".join(member.address for member in self.etcd)
 
     def reserve_port(self):
-        """Bound without listening, so it is given to no one else, and yet a server may take it."""
-        held = self._reserved.enter_context(socket.socket())
-        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        held.bind((self._host, 0))
-        return f"{self._host}:{held.getsockname()[1]}"
+        return self.sandbox.reserve_port(self._host)
 
     def start_etcd(self, members=1):
         """More than one member must be asked for before any role is made."""
@@ -204,7 +198,7 @@ class Cluster(Client):
 
     def close(self):
         """Gateways must stop cleanly. The nodes are killed: the last has no one to hand over to."""
-        with self._reserved, contextlib.closing(self.sandbox):
+        with contextlib.closing(self.sandbox):
             print(self.logs())  # pytest shows it if the test has failed.
             for role in self._started():
                 ending = role.process.popen.poll()

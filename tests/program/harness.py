@@ -6,6 +6,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import threading
 import time
@@ -105,6 +106,14 @@ class Sandbox:
         self.folder = folder
         self._processes = []
         self._servers = []
+        self._reserved = contextlib.ExitStack()
+
+    def reserve_port(self, host="127.0.0.1"):
+        """Bound without listening, so it is given to no one else, and yet a server may take it."""
+        held = self._reserved.enter_context(socket.socket())
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind((host, 0))
+        return f"{host}:{held.getsockname()[1]}"
 
     def file(self, name, text):
         path = self.folder / name
@@ -142,6 +151,7 @@ class Sandbox:
         finally:
             for process in self._processes:
                 process.kill()
+            self._reserved.close()
 
 
 class Client:
@@ -208,7 +218,7 @@ class Server(Client, Monitored):
     """A running `livegrid serve`."""
 
     def __init__(self, sandbox, data_dir, flags):
-        super().__init__(sandbox, ANY_PORT)
+        super().__init__(sandbox, sandbox.reserve_port())
         self.data_dir = data_dir
         self._flags = flags
         self.start()
