@@ -13,3 +13,8 @@ pkg_check_modules(jose REQUIRED IMPORTED_TARGET jose jansson)
 pkg_check_modules(regex REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
+# FindPkgConfig moves libzmq's -isystem flag to the include directories only in the run that asks
+# pkg-config. Its cached answer is the same in every run, so a second one recompiles nothing.
+set_target_properties(PkgConfig::zmq PROPERTIES
+  INTERFACE_INCLUDE_DIRECTORIES "$CACHE{zmq_INCLUDE_DIRS}"
+  INTERFACE_COMPILE_OPTIONS "$CACHE{zmq_CFLAGS_OTHER}")
