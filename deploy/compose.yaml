@@ -49,7 +49,9 @@ services:
       - --data-dir=/var/lib/etcd
       - --listen-client-urls=http://0.0.0.0:2379
       - --advertise-client-urls=http://etcd:2379
-      - --auto-compaction-retention=1h
+      # Each change of the cluster's map is a whole new copy, so etcd keeps few, on disk or in memory.
+      - --auto-compaction-retention=5m
+      - --snapshot-count=1000
     volumes: ["etcd:/var/lib/etcd"]
 
   node-a:
