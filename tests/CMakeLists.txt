@@ -25,6 +25,7 @@ livegrid_test(gateway FOLDERS gateway gateway/access gateway/admin gateway/feed 
   LINK livegrid_gateway)
 livegrid_test(simulation FOLDERS simulation LINK SQLite::SQLite3)
 livegrid_test(cluster FOLDERS simulation/cluster LINK livegrid_cluster_simulation)
+set_tests_properties(cluster PROPERTIES COST 100)  # The longest by far, so it starts first.
 livegrid_test(language FOLDERS docs sqllogic LINK PkgConfig::corpus)
 livegrid_test(client FOLDERS client LINK livegrid_client)
 add_subdirectory(fuzz)

@@ -10,6 +10,7 @@ make_deb() {
   version=$(build/release/bin/livegrid --version) &&
     mkdir -p "$folder" &&
     cp -r deploy/debian deploy/systemd "$folder" &&
+    "$PYTHON" tools/manual_page.py build/release/bin/livegrid >"$folder/livegrid.1" &&
     write_changelog "${version#livegrid }" "$folder/debian" &&
     (cd "$folder" && BUILD=$OLDPWD/build/release dpkg-buildpackage --build=binary --no-sign) &&
     mv "$PACKAGING"/deb/*.deb "$PACKAGES"
@@ -42,13 +43,16 @@ make_chart() {
 # make_packages [CMAKE_FLAG...]
 make_packages() {
   local maker
-  configure release "$@" &&
-    cmake --build --preset release -j "$JOBS" --target livegrid livegrid_client_package &&
+  if ! with_tools has_node || ! with_tools command -v helm >/dev/null; then
+    say "the packages need Node.js and Helm; install them, or micromamba"
+    return 1
+  fi
+  configure release "$@" && compile release livegrid livegrid_client_package &&
     rm -rf "$PACKAGES" "$PACKAGING" && mkdir -p "$PACKAGES" "$PACKAGING" || return
   for maker in make_deb make_wheel make_npm_tarball make_chart; do
     "$maker" >"$PACKAGING/$maker.log" 2>&1 && continue
     cat "$PACKAGING/$maker.log" >&2
-    echo "dev: $maker failed" >&2
+    say "$maker failed"
     return 1
   done
   find build/packages -type f | sort

@@ -19,72 +19,22 @@ JOBS=${JOBS:-$(count_jobs)}
 # configure PRESET [CMAKE_FLAG...]
 configure() { cmake --preset "$1" --log-level=WARNING -DBUILD_TESTING=ON "${@:2}" >/dev/null; }
 
-# build PRESET [CMAKE_FLAG...]
-build() { configure "$@" && cmake --build --preset "$1" -j "$JOBS"; }
+# compile PRESET [TARGET...]
+compile() { cmake --build --preset "$1" -j "$JOBS" ${2:+--target "${@:2}"}; }
 
-# unit_tests PRESET [REPORT_NAME]
-unit_tests() { GTEST_OUTPUT=xml:$REPORTS/${2:-$1}/ ctest --preset "$1" -j "$JOBS"; }
+# build PRESET [TARGET...]
+build() { configure "$1" && compile "$@"; }
 
-# program_tests PRESET [REPORT_NAME [FOLDER...]]
+# unit_tests PRESET REPORT [CTEST_ARGUMENT...]
+unit_tests() { GTEST_OUTPUT=xml:$REPORTS/$2/ ctest --preset "$1" -j "$JOBS" "${@:3}"; }
+
+# program_tests PRESET REPORT [PYTEST_ARGUMENT...]. They mostly wait, so there are more workers than
+# jobs. A worker takes whole files, whose tests may share a server.
 program_tests() {
   LIVEGRID_BIN=$PWD/build/$1/bin/livegrid \
     LSAN_OPTIONS=suppressions=$PWD/tools/leaks.supp:print_suppressions=0 \
-    with_tools "$PYTHON" -m pytest --junitxml="$REPORTS/${2:-$1}/pytest.xml" "${@:3}"
-}
-
-# build_and_test PRESET [COMMAND...]. Fails only if the build does, since nothing else can run then.
-# The program tests mostly wait, so COMMAND runs beside them, on the time that they leave.
-build_and_test() {
-  step "$1 build" build "$1" || return
-  step "$1 unit tests" unit_tests "$1" || true
-  (($# == 1)) || (renice -n 19 -p "$BASHPID" >/dev/null && "${@:2}") >"$REPORTS/beside.log" 2>&1 &
-  [[ $1 == tsan ]] || step "$1 program tests" program_tests "$1" || true
-  wait $! || true
-  (($# == 1)) || cat "$REPORTS/beside.log"
-}
-
-# The release build's tests, with Highway and simdjson held to their portable code.
-test_portable() {
-  local -x LG_PORTABLE=true SIMDJSON_FORCE_IMPLEMENTATION=fallback
-  step "portable build" build release || return
-  step "portable unit tests" unit_tests release portable || true
-  step "portable program tests" program_tests release portable || true
-}
-
-test_packages() {
-  step "packages" make_packages || return
-  JOBS=$JOBS step "package tests" program_tests release package tests/deploy/packages || true
-  LIVEGRID_DEPLOY=all step "every deployment" program_tests release deploy tests/deploy/rig || true
-}
-
-# fuzz_target SECONDS TARGET. Its corpus is kept, so that the next run goes on from there.
-fuzz_target() {
-  local folder=build/fuzz/runs/$2
-  mkdir -p "$folder/corpus"
-  # Some targets write and sync files for every input.
-  [[ ! -w /dev/shm ]] || local -x TMPDIR=/dev/shm
-  if UBSAN_OPTIONS=print_stacktrace=1 build/fuzz/bin/fuzzer --target="$2" -max_total_time="$1" \
-    -max_len=8192 -timeout=25 -artifact_prefix="$folder/" "$folder/corpus" >"$folder/log" 2>&1; then
-    sed -En "s/^#([0-9]+)\sDONE +cov: ([0-9]+).*/$2: no fault in \1 inputs, \2 edges reached/p" "$folder/log"
-  else
-    grep -v '^#[0-9]' "$folder/log" | tail -n 60
-    echo "$2: FAILED; see $folder/log, and repeat it with build/fuzz/bin/fuzzer --target=$2 FILE"
-    return 1
-  fi
-}
-
-# fuzz_targets SECONDS [TARGET...] runs one target a job, and by default all of them.
-fuzz_targets() {
-  local known target
-  known=$(build/fuzz/bin/fuzzer)
-  for target in "${@:2}"; do
-    grep -qxF -- "$target" <<<"$known" && continue
-    echo "dev: there is no target \"$target\"; there are: ${known//$'\n'/ }" >&2
-    return 2
-  done
-  local chosen=${*:2}
-  export -f fuzz_target
-  xargs -n 1 -P "$JOBS" bash -c 'fuzz_target "$@"' fuzz "$1" <<<"${chosen:-$known}" || return 1
+    with_tools "$PYTHON" -m pytest --junitxml="$REPORTS/$2/pytest.xml" -rN \
+    --numprocesses=$((JOBS + 1)) --dist=loadfile "${@:3}"
 }
 
 # clang-tidy needs the compile commands and the generated headers, but no compiled code.
@@ -93,6 +43,68 @@ lint() {
   ninja -C build/release -t targets all | awk -F: '$1 ~ /^[^\/].*\.pb\.h$/ { print $1 }' |
     xargs -r ninja -C build/release --quiet >/dev/null || return
   with_tools "$PYTHON" tools/lint.py --jobs "$JOBS" "$@"
+}
+
+# all_tests PRESET NAME
+all_tests() {
+  step "$2 unit tests" unit_tests "$1" "$2"
+  step "$2 program tests" program_tests "$1" "$2"
+}
+
+# The parts of check-all. Each goes on after a failure, unless that was of its build.
+
+# The lint runs beside the tests, on the time that they leave.
+check_test() {
+  step "release build" build release || return
+  (renice -n 19 -p "$BASHPID" >/dev/null; step "lint" lint) >"$REPORTS/lint.log" 2>&1 &
+  all_tests release release
+  wait $!
+  cat "$REPORTS/lint.log"
+}
+
+# Highway and simdjson are held to their portable code.
+check_portable() {
+  local -x LG_PORTABLE=true SIMDJSON_FORCE_IMPLEMENTATION=fallback
+  step "portable build" build release && all_tests release portable
+}
+
+check_asan() { step "asan build" build asan && all_tests asan asan; }
+check_tsan() { step "tsan build" build tsan && step "tsan unit tests" unit_tests tsan tsan; }
+check_lint() { step "lint with the analyzer" lint --analyzer; }
+
+# One worker: the first tests share Debian roots, and each of the others is a cluster of its own.
+check_package() {
+  step "packages" make_packages || return
+  JOBS=$JOBS step "package tests" program_tests release package -n0 tests/deploy/packages
+  LIVEGRID_DEPLOY=all step "every deployment" program_tests release deploy -n0 tests/deploy/rig
+}
+
+# beside_busy_core COMMAND... The load ends with the command, or with ./dev if that is killed.
+beside_busy_core() {
+  local status=0
+  while kill -0 $$; do :; done 2>/dev/null &
+  "$@" || status=$?
+  kill $!
+  return "$status"
+}
+
+# process_tests REPORT [PYTEST_ARGUMENT...]. Of the unit tests, only etcd's start processes.
+process_tests() {
+  local status=0
+  (($# > 1)) || unit_tests release "$1" --tests-regex '^etcd$' || status=$?
+  program_tests release "$@" && return "$status"
+}
+
+# repeat_tests ROUNDS [PYTEST_ARGUMENT...]
+repeat_tests() {
+  local round
+  for ((round = 1; round <= $1; round++)); do
+    if ((round % 2)); then
+      step "round $round" process_tests "round-$round" "${@:2}"
+    else
+      step "round $round, busy core" beside_busy_core process_tests "round-$round" "${@:2}"
+    fi || true
+  done
 }
 
 start_report() { rm -rf "$REPORTS" && mkdir -p "$REPORTS"; }

@@ -78,6 +78,18 @@ def test_each_shells_completion_is_where_it_looks(bare):
         assert (bare / f"/usr/share/{place}").read_text() == script
 
 
+def test_the_manual_page_has_every_word_of_the_help(bare):
+    path = bare / "/usr/share/man/man1/livegrid.1.gz"
+    show = 'MANWIDTH=2000 man --warnings --encoding=UTF-8 --local-file "$1" 2>&1'
+    page = " ".join(run("sh", "-c", show, "sh", path).split())
+    assert page.startswith("LIVEGRID(1)")  # A warning would come first.
+    overview = bare.shell("livegrid --help")
+    commands = re.findall(r"^  (\S+)  ", overview, re.M)
+    assert "serve" in commands
+    for text in [overview, *(bare.shell(f"livegrid {name} --help") for name in commands)]:
+        assert " ".join(text.split()) in page
+
+
 def test_the_unit_is_valid_confined_and_not_enabled(bare):
     assert not list((bare / "/etc/systemd").rglob("livegrid*"))
     analyze = ["systemd-analyze", f"--root={bare.path}"]
