@@ -1,5 +1,7 @@
 """The client of Livegrid, a continuous-query data grid. `livegrid.aio` is the same for asyncio.
 
+Only the names in `__all__` of those two are public.
+
 with livegrid.connect("127.0.0.1:7400") as grid:
     for event in grid.subscribe("select * from orders where volume > $1", [1000]):
         print(event)
@@ -25,8 +27,8 @@ from livegrid.errors import (
     UnavailableError,
 )
 from livegrid.events import Add, Event, Live, Remove, Reset, Row, Stale, Total, Update
-from livegrid.outcomes import Refusal, RowsRefusedError, WriteResult
-from livegrid.results import Result, Snapshot
+from livegrid.outcomes import Refusal, RefusedError, WriteKind, WriteResult
+from livegrid.results import Result, Snapshot, State
 from livegrid.schema import Column, Table, Type
 from livegrid.timestamp import Timestamp
 
@@ -52,14 +54,15 @@ __all__ = [
     "OutcomeUnknownError",
     "PermissionDeniedError",
     "Refusal",
+    "RefusedError",
     "Remove",
     "Reset",
     "Result",
     "Row",
-    "RowsRefusedError",
     "Session",
     "Snapshot",
     "Stale",
+    "State",
     "Subscription",
     "Table",
     "Timestamp",
@@ -70,6 +73,7 @@ __all__ = [
     "UnauthenticatedError",
     "UnavailableError",
     "Update",
+    "WriteKind",
     "WriteResult",
     "aio",
     "connect",

@@ -13,11 +13,10 @@ from livegrid._core.event_queue import QUEUE_EVENTS
 from livegrid._core.handles import CopyBase, SessionBase, SubscriptionBase, TransactionBase
 from livegrid._core.sources import Rows
 from livegrid._core.steps import Steps, run_async
-from livegrid._core.tables import WriteKind
 from livegrid._packed.statement import Parameters, Statement
 from livegrid.credentials import Tls, TokenSource
 from livegrid.events import Event
-from livegrid.outcomes import WriteResult
+from livegrid.outcomes import WriteKind, WriteResult
 from livegrid.results import Result, Snapshot
 from livegrid.schema import Table
 
@@ -58,9 +57,9 @@ class LiveCopy(CopyBase):
     async def wait_live(self) -> None:
         await run_async(self._store.live())
 
-    async def modify(self, query: str, parameters: Parameters = ()) -> None:
-        """Changes WHERE, HAVING, LIMIT or OFFSET. It is loading until it has the difference."""
-        await run_async(self._modify(query, parameters))
+    async def modify(self, query: str, parameters: Parameters = (), *, wait: bool = True) -> None:
+        """Changes WHERE, HAVING, LIMIT or OFFSET. With `wait`, returns once it is live again."""
+        await run_async(self._modify_copy(query, parameters, wait))
 
     async def snapshots(self) -> AsyncIterator[Snapshot]:
         """The copy once it is live, and again whenever it has changed or gone stale since."""
@@ -83,12 +82,15 @@ class Session(SessionBase):
         *,
         every_change: bool = False,
         max_queued: int = QUEUE_EVENTS,
+        resume_token: str | None = None,
     ) -> Subscription:
         """With `max_queued` events unread, the session stops reading.
 
         The server then merges the changes to each row, or with `every_change` keeps them.
+        Only a session's first subscription can have a `resume_token`.
         """
-        return Subscription(self._core, Statement(query, parameters), every_change, max_queued)
+        statement = Statement(query, parameters)
+        return Subscription(self._core, statement, every_change, max_queued, resume_token)
 
     async def copy(self, query: str, parameters: Parameters = (), *, wait: bool = True) -> LiveCopy:
         """Returns once the copy is live, or without `wait` at once."""
@@ -156,7 +158,7 @@ class Grid(Session):
     ) -> WriteResult:
         """Applies each row of a dict, of dicts or of a DataFrame on its own, in order and once.
 
-        Returns when all are durable or refused. With `check`, a refusal raises RowsRefusedError.
+        Returns when all are durable or refused. With `check`, a refusal raises RefusedError.
         """
         return await run_async(self._client.tables.write(table, rows, kind, check))
 

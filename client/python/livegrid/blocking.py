@@ -13,11 +13,10 @@ from livegrid._core.event_queue import QUEUE_EVENTS
 from livegrid._core.handles import CopyBase, SessionBase, SubscriptionBase, TransactionBase
 from livegrid._core.sources import Rows
 from livegrid._core.steps import run
-from livegrid._core.tables import WriteKind
 from livegrid._packed.statement import Parameters, Statement
 from livegrid.credentials import Tls, TokenSource
 from livegrid.events import Event
-from livegrid.outcomes import WriteResult
+from livegrid.outcomes import WriteKind, WriteResult
 from livegrid.results import Result, Snapshot
 from livegrid.schema import Table
 
@@ -39,7 +38,9 @@ class Subscription(SubscriptionBase):
         """Waits for an event, and then is `poll`. It gives none only once it is closed."""
         return run(self._queue.take(), timeout)
 
-    def modify(self, query: str, parameters: Parameters = (), timeout: float | None = None) -> None:
+    def modify(
+        self, query: str, parameters: Parameters = (), *, timeout: float | None = None
+    ) -> None:
         """Changes WHERE, HAVING, LIMIT or OFFSET. The difference and Live follow."""
         run(self._modify(query, parameters), timeout)
 
@@ -50,9 +51,16 @@ class LiveCopy(CopyBase):
     def wait_live(self, timeout: float | None = None) -> None:
         run(self._store.live(), timeout)
 
-    def modify(self, query: str, parameters: Parameters = (), timeout: float | None = None) -> None:
-        """Changes WHERE, HAVING, LIMIT or OFFSET. It is loading until it has the difference."""
-        run(self._modify(query, parameters), timeout)
+    def modify(
+        self,
+        query: str,
+        parameters: Parameters = (),
+        *,
+        wait: bool = True,
+        timeout: float | None = None,
+    ) -> None:
+        """Changes WHERE, HAVING, LIMIT or OFFSET. With `wait`, returns once it is live again."""
+        run(self._modify_copy(query, parameters, wait), timeout)
 
     def snapshots(self) -> Iterator[Snapshot]:
         """The copy once it is live, and again whenever it has changed or gone stale since."""
@@ -74,12 +82,15 @@ class Session(SessionBase):
         *,
         every_change: bool = False,
         max_queued: int = QUEUE_EVENTS,
+        resume_token: str | None = None,
     ) -> Subscription:
         """With `max_queued` events unread, the session stops reading.
 
         The server then merges the changes to each row, or with `every_change` keeps them.
+        Only a session's first subscription can have a `resume_token`.
         """
-        return Subscription(self._core, Statement(query, parameters), every_change, max_queued)
+        statement = Statement(query, parameters)
+        return Subscription(self._core, statement, every_change, max_queued, resume_token)
 
     def copy(
         self,
@@ -143,7 +154,7 @@ class Grid(Session):
         return run(self._client.script(statements, parameters))
 
     def query(
-        self, query: str, parameters: Parameters = (), timeout: float | None = None
+        self, query: str, parameters: Parameters = (), *, timeout: float | None = None
     ) -> Result:
         """Runs one SELECT, whose result may have any size. That of `sql` is at most 3 MiB."""
         return run(self._client.query(query, parameters), timeout)
@@ -156,7 +167,7 @@ class Grid(Session):
     ) -> WriteResult:
         """Applies each row of a dict, of dicts or of a DataFrame on its own, in order and once.
 
-        Returns when all are durable or refused. With `check`, a refusal raises RowsRefusedError.
+        Returns when all are durable or refused. With `check`, a refusal raises RefusedError.
         """
         return run(self._client.tables.write(table, rows, kind, check))
 

@@ -1,14 +1,17 @@
-"""What became of a write."""
+"""The kinds of write, and what became of one."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from livegrid.errors import Error
+
+WriteKind = Literal["add", "update", "upsert", "remove"]
 
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
-    row: int
-    """Its position among the rows given, from 0."""
+    index: int
+    """Of its row among the rows given, from 0."""
     error: Error
 
 
@@ -19,7 +22,7 @@ class WriteResult:
     """In the order of the rows."""
 
 
-class RowsRefusedError(Error):
+class RefusedError(Error):
     """Some rows of a write were refused, and the others applied. `code` is the first refusal's."""
 
     def __init__(self, result: WriteResult) -> None:
@@ -29,5 +32,5 @@ class RowsRefusedError(Error):
 
     def __str__(self) -> str:
         first, others = self.result.refusals[0], len(self.result.refusals) - 1
-        which = f"row {first.row} and {others} more were" if others else f"row {first.row} was"
+        which = f"row {first.index} and {others} more were" if others else f"row {first.index} was"
         return f"{which} refused: {first.error}"

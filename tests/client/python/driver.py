@@ -97,7 +97,7 @@ class Driver:
         result = await finished(
             self._grid.write(table, list(map(read_row, rows)), kind, check=False)
         )
-        refusals = [{"operation": r.row} | show_error(r.error) for r in result.refusals]
+        refusals = [{"operation": r.index} | show_error(r.error) for r in result.refusals]
         return {"rows_written": result.rows_written, "refusals": refusals}
 
     async def transact(self, operations):
@@ -105,12 +105,16 @@ class Driver:
         for each in operations:
             version = read_value(each.get("required_version"))
             getattr(transaction, each["kind"])(
-                each["table"], read_row(each["row"]), version=version
+                each["table"], read_row(each["row"]), required_version=version
             )
         await finished(transaction.commit())
 
-    async def subscribe(self, name, query, parameters):
-        self._named[name] = self._grid.subscribe(query, read_values(parameters))
+    async def subscribe(self, name, query, parameters, resume_token=None):
+        values = read_values(parameters)
+        self._named[name] = self._grid.subscribe(query, values, resume_token=resume_token)
+
+    async def resume_token(self, name):
+        return {"resume_token": self._named[name].resume_token}
 
     async def events(self, name):
         subscription, events = self._named[name], []

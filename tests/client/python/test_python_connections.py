@@ -22,6 +22,11 @@ def test_connecting_needs_one_server_that_answers(connect, common_server, dead_a
     assert connect(f"{dead_address},{common_server.address}").sql("show tables").columns
 
 
+def test_the_http_port_is_named_as_such(connect, common_server):
+    with pytest.raises(livegrid.UnavailableError, match="an HTTP port; give the server's --listen"):
+        connect(common_server.http_address)
+
+
 def test_a_copy_and_writes_move_to_the_next_server(grid, common_server, connect):
     paths = [Proxy(common_server), Proxy(common_server)]
     paths[1].cut()

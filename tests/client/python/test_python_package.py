@@ -5,11 +5,13 @@ import shutil
 import sys
 import tomllib
 import venv
+from pathlib import Path
 
 import pytest
 
 import livegrid
 from harness import DEADLINE, ROOT
+from surface import surface
 
 SOURCE = ROOT / "client/python"
 EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```$)?", re.M | re.S)
@@ -51,6 +53,11 @@ def test_the_installed_package_runs_the_examples_of_the_manual(sandbox, server, 
     program = program.replace('"127.0.0.1:7400"', f'"{server.address}", timeout={DEADLINE}')
     result = python(sandbox.file("examples.py", program), program=installed)
     assert result.stdout.split("---\n") == [shown for _, shown in examples]
+
+
+def test_the_public_names_are_as_promised():
+    """After an addition, run surface.py to renew the file. Nothing in it may change or go."""
+    assert list(surface()) == Path(__file__).with_name("surface.txt").read_text().splitlines()
 
 
 def test_only_data_frames_need_pandas(grid, common_server, python):

@@ -54,6 +54,13 @@ def test_a_subscription_ends_when_it_is_closed_or_nothing_refers_to_it(grid, com
     await_subscriptions(common_server, 0)
 
 
+def test_a_modified_copy_is_whole_when_the_call_returns(grid):
+    grid.write("t", ({"id": i} for i in range(20_000)))
+    copy = grid.copy("select id from t where id < $1", [1])
+    copy.modify("select id from t where id < $1", [15_000], timeout=DEADLINE)
+    assert (copy.state, len(copy)) == ("live", 15_000)
+
+
 def test_a_session_that_nothing_refers_to_ends_with_its_last_subscription(grid):
     before = set(threading.enumerate())
     copy = grid.session().copy("select id from t")

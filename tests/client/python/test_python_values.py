@@ -96,7 +96,7 @@ def test_a_value_that_does_not_fit_refuses_only_its_row_and_says_why(typed):
         ("s", b"text", "of type bytes, not STRING"),
         ("s", np.arange(3), "of type ndarray, which no column holds"),
         ("s", "x" * 2**22, "bytes, over the limit of 3145728"),
-        ("ts", 5, "of type int, not TIMESTAMP"),
+        ("ts", 5, "5 has no unit, so it is not a TIMESTAMP; give a datetime"),
         ("ts", "2024-02-30", "'2024-02-30' is not a valid TIMESTAMP"),
         ("ts", "2024-01-01T00:00:00.0000000001Z", "is not a valid TIMESTAMP"),
         ("ts", datetime(9999, 1, 1), "overflow"),
@@ -107,7 +107,7 @@ def test_a_value_that_does_not_fit_refuses_only_its_row_and_says_why(typed):
     ]
     rows = [{"id": i, name: given} for i, (name, given, _) in enumerate(cases)]
     result = typed.write("v", [*rows, {"id": -1, "I": 5}], check=False)
-    assert [refusal.row for refusal in result.refusals] == list(range(len(cases)))
+    assert [refusal.index for refusal in result.refusals] == list(range(len(cases)))
     for refusal, (_, _, cause) in zip(result.refusals, cases, strict=True):
         assert cause in str(refusal.error) and len(str(refusal.error)) < 300
     assert list(typed.sql("select id, i from v")) == [{"id": -1, "i": 5}]
@@ -188,7 +188,7 @@ def test_a_data_frame_as_people_have_it_is_converted_by_column(typed):
         }
     )
     result = typed.write("v", frame.set_index("ID"), check=False)
-    assert [(refusal.row, str(refusal.error)) for refusal in result.refusals] == [
+    assert [(refusal.index, str(refusal.error)) for refusal in result.refusals] == [
         (2, 'column "i": 2.5 has more decimal places than INT64 holds'),
         (3, 'column "d": inf is not a finite number; None is NULL'),
     ]

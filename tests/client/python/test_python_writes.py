@@ -16,10 +16,10 @@ def ids(grid):
 
 def test_a_refusal_is_raised_after_the_other_rows_are_applied(grid):
     rows = ({"id": i % 9000, "n": "bad" if i == 5000 else i} for i in range(9001))
-    with pytest.raises(livegrid.RowsRefusedError, match="row 5000 and 1 more were refused") as info:
+    with pytest.raises(livegrid.RefusedError, match="row 5000 and 1 more were refused") as info:
         grid.write("t", rows, "add")
     result = pickle.loads(pickle.dumps(info.value)).result
-    assert [(refusal.row, type(refusal.error)) for refusal in result.refusals] == [
+    assert [(refusal.index, type(refusal.error)) for refusal in result.refusals] == [
         (5000, livegrid.InvalidArgumentError),
         (9000, livegrid.AlreadyExistsError),
     ]
@@ -127,7 +127,7 @@ def test_the_write_after_an_interrupted_one_gets_its_own_answer(grid, monkeypatc
 
 def test_a_transaction_commits_only_if_its_block_ends_well(grid):
     with grid.transaction() as transaction:
-        transaction.add("t", {"id": 1, "n": 1}, version=0).update("t", {"id": 1, "s": "a"})
+        transaction.add("t", {"id": 1, "n": 1}, required_version=0).update("t", {"id": 1, "s": "a"})
     assert transaction.rows_written == 2
     with pytest.raises(livegrid.ClosedError):
         transaction.commit()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from livegrid._core.resume_point import ResumePoint
 from livegrid._core.sinks import Sink
 from livegrid._core.steps import Steps
 from livegrid._packed.deltas import ADD, DELETED, EXPIRED, FILTERED, UPDATE, Changes
@@ -22,6 +23,8 @@ class _Run(NamedTuple):
     event_at: Callable[[int], Event]
     events: int
     event_bytes: int
+    end: ResumePoint | None = None
+    """Set if it ends a frame."""
 
 
 class EventQueue(Sink):
@@ -36,6 +39,8 @@ class EventQueue(Sink):
             raise InvalidArgumentError(f"max_queued must be at least 1, not {limit}")
         super().__init__(lock)
         self.queued = 0
+        self.point: ResumePoint | None = None
+        """Where the events that have been read leave their reader; None within a frame."""
         self._limit = limit
         self._on_room = on_room
         self._bytes = 0
@@ -62,6 +67,12 @@ class EventQueue(Sink):
     def notice(self, notice: Notice) -> None:
         self._put(_Run(lambda _: notice, 1, 0))
 
+    def mark(self, point: ResumePoint) -> None:
+        if self._runs:
+            self._runs[-1] = self._runs[-1]._replace(end=point)
+        else:
+            self.point = point
+
     def end(self, error: Error | None) -> None:
         """What came before an error is still read."""
         if error is None:
@@ -74,14 +85,15 @@ class EventQueue(Sink):
             if not self._runs:
                 self.raise_error()
                 return None
-            event_at, events, size = self._runs[0]
+            event_at, events, size, end = self._runs[0]
             event, was_full = event_at(self._read), self.is_full
             self._read += 1
             self.queued -= 1
             self._bytes -= size
             self.taken += 1
+            self.point = None
             if self._read == events:
-                self._read = 0
+                self._read, self.point = 0, end
                 del self._runs[0]
             if was_full and not self.is_full:
                 self._on_room()
@@ -91,11 +103,13 @@ class EventQueue(Sink):
         with self.lock:
             if not self._runs:
                 self.raise_error()
+                return []
             events: list[Event] = []
             for place, run in enumerate(self._runs):
                 events += map(run.event_at, range(0 if place else self._read, run.events))
             self._on_room()  # The session looks only once the lock is free.
             self.taken += self.queued
+            self.point = self._runs[-1].end
             self._runs, self.queued, self._bytes, self._read = deque(), 0, 0, 0
             return events
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Self
 
+from livegrid._core.request import Request
+from livegrid._core.resume_point import ResumePoint
 from livegrid._core.row_store import RowStore
 from livegrid._core.session import SessionCore
-from livegrid._core.sinks import Sink
 from livegrid._core.sources import checked_row
 from livegrid._core.steps import Steps
 from livegrid._core.tables import Operation, Tables
@@ -25,11 +26,9 @@ if TYPE_CHECKING:
 class Handle:
     """A subscription, which ends when it is closed or nothing refers to it."""
 
-    def __init__(
-        self, session: SessionCore, query: Statement, sink: Sink, every_change: bool
-    ) -> None:
+    def __init__(self, session: SessionCore, request: Request) -> None:
         self._session = session
-        self._request = session.subscribe(query, sink, every_change)
+        self._request = request
         self._finalizer = weakref.finalize(self, session.abandon, self._request)
 
     def close(self) -> None:
@@ -49,10 +48,26 @@ class Handle:
 
 class SubscriptionBase(Handle):
     def __init__(
-        self, session: SessionCore, query: Statement, every_change: bool, max_queued: int
+        self,
+        session: SessionCore,
+        query: Statement,
+        every_change: bool,
+        max_queued: int,
+        resume_token: str | None,
     ) -> None:
+        point = None if resume_token is None else ResumePoint.from_token(resume_token)
         self._queue = session.new_queue(max_queued)
-        super().__init__(session, query, self._queue, every_change)
+        super().__init__(
+            session,
+            session.subscribe(query, self._queue, every_change=every_change, resume_from=point),
+        )
+
+    @property
+    def resume_token(self) -> str | None:
+        """Continues after the events that have been read. None while they end within a frame."""
+        self._session.mark(self._request)
+        point = self._queue.point
+        return None if point is None else point.to_token()
 
     @property
     def queued(self) -> int:
@@ -69,7 +84,7 @@ class CopyBase(Handle):
 
     def __init__(self, session: SessionCore, query: Statement) -> None:
         self._store = RowStore(session.lock)
-        super().__init__(session, query, self._store, every_change=False)
+        super().__init__(session, session.subscribe(query, self._store))
 
     @property
     def state(self) -> State:
@@ -112,6 +127,11 @@ class CopyBase(Handle):
             self._store.raise_error()
             return self._store.snapshot()
 
+    def _modify_copy(self, query: str, parameters: Parameters, wait: bool) -> Steps[None]:
+        yield from self._modify(query, parameters)
+        if wait:
+            yield from self._store.live()
+
     def _first_live(self) -> Steps[None]:
         try:
             yield from self._store.live()
@@ -137,7 +157,7 @@ class SessionBase:
 class TransactionBase:
     """Operations with one partition value, of which all or none are applied.
 
-    `version` is the `_version` that the row must have, or 0 if there must be no such row.
+    `required_version` is the `_version` that the row must have, or 0 if there must be no such row.
     """
 
     def __init__(self, tables: Tables) -> None:
@@ -146,28 +166,28 @@ class TransactionBase:
         self.rows_written = 0
         """Set by the commit."""
 
-    def add(self, table: str, row: GivenRow, *, version: int | None = None) -> Self:
+    def add(self, table: str, row: GivenRow, *, required_version: int | None = None) -> Self:
         """The key must be new."""
-        return self._append("add", table, row, version)
+        return self._append("add", table, row, required_version)
 
-    def update(self, table: str, row: GivenRow, *, version: int | None = None) -> Self:
+    def update(self, table: str, row: GivenRow, *, required_version: int | None = None) -> Self:
         """The key must exist. Columns that are not given keep their values."""
-        return self._append("update", table, row, version)
+        return self._append("update", table, row, required_version)
 
-    def upsert(self, table: str, row: GivenRow, *, version: int | None = None) -> Self:
-        return self._append("upsert", table, row, version)
+    def upsert(self, table: str, row: GivenRow, *, required_version: int | None = None) -> Self:
+        return self._append("upsert", table, row, required_version)
 
-    def remove(self, table: str, row: GivenRow, *, version: int | None = None) -> Self:
+    def remove(self, table: str, row: GivenRow, *, required_version: int | None = None) -> Self:
         """Uses only the key. A missing row is no error."""
-        return self._append("remove", table, row, version)
+        return self._append("remove", table, row, required_version)
 
-    def check(self, table: str, row: GivenRow, *, version: int | None = None) -> Self:
-        """Changes nothing. The key must exist, unless `version` is 0."""
-        return self._append("check", table, row, version)
+    def check(self, table: str, row: GivenRow, *, required_version: int | None = None) -> Self:
+        """Changes nothing. The key must exist, unless `required_version` is 0."""
+        return self._append("check", table, row, required_version)
 
-    def expect(self, table: str, row: GivenRow, *, version: int | None = None) -> Self:
+    def expect(self, table: str, row: GivenRow, *, required_version: int | None = None) -> Self:
         """Changes nothing. The row must exist and have every value that is given."""
-        return self._append("expect", table, row, version)
+        return self._append("expect", table, row, required_version)
 
     def _append(self, kind: str, table: str, row: GivenRow, version: int | None) -> Self:
         if version is not None and not 0 <= (version := operator.index(version)) < 2**63:

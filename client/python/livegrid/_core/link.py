@@ -70,6 +70,8 @@ class Link:
             return from_status(code.value[0], f"{self.address}: {details[:200]}")
         # gRPC puts its own layers before the cause, and sometimes a dump in braces after it.
         cause = details.partition(" {")[0].rpartition(": ")[2][:200]
+        if "http1.x server" in cause:
+            cause = "that is an HTTP port; give the server's --listen address"
         return self.left or UnavailableError(f"no connection to {self.address}: {cause}")
 
 

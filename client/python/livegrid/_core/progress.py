@@ -49,7 +49,10 @@ class Progress:
             reached = Position(reached.history, tuple(max(pair) for pair in pairs))
         self._positions[Standing.RESUMED] = reached
 
-    def resume_point(self, held: Iterable[Standing]) -> tuple[Position | None, set[Standing]]:
+    def position_of(self, standing: Standing) -> Position | None:
+        return self._positions.get(standing)
+
+    def common_position(self, held: Iterable[Standing]) -> tuple[Position | None, set[Standing]]:
         """A position, and which copies stand there.
 
         They stand apart only for a moment after a reconnection. A stream resumes from one position,

@@ -15,6 +15,8 @@ from livegrid.v1 import fast_pb2
 Command = fast_pb2.SessionRequest.Command
 Notice = fast_pb2.Notice
 
+_INCOMPLETE = "the resume token was taken while the result was incomplete"
+
 
 class Request:
     def __init__(
@@ -32,6 +34,10 @@ class Request:
         self._every_change = every_change
         self._holds_copy = False  # Even an empty one, so a new snapshot needs a Reset.
         self._stale = False
+
+    def inherit(self, binding: bytes) -> None:
+        """Its reader holds the rows of an earlier subscription."""
+        self.standing, self.binding, self._holds_copy = Standing.WAITING, binding, True
 
     def subscribe_command(self) -> Command:
         return Command(
@@ -64,7 +70,7 @@ class Request:
                 raise DataLossError("the query was resumed with other columns")
             return
         if self._holds_copy:
-            self._reset(f"the connection was replaced: {outage}")
+            self._reset(f"the connection was replaced: {outage}" if outage else _INCOMPLETE)
         self.standing, self._holds_copy, self._stale = Standing.NOWHERE, True, False
         self.sink.load(layout)
 
@@ -79,7 +85,7 @@ class Request:
             case Notice.KIND_TOTAL:
                 self.sink.notice(Total(notice.total))
             case Notice.KIND_STALE:
-                self.mark_stale(notice.reason.message)
+                self.go_stale(notice.reason.message)
             case Notice.KIND_RESET:
                 self._reset(notice.reason.message)
             case Notice.KIND_MODIFIED if self.unanswered:
@@ -90,7 +96,7 @@ class Request:
             case Notice.KIND_REFUSED if self.unanswered:
                 self.unanswered.popleft()[1].set_exception(reason_of(notice))
 
-    def mark_stale(self, reason: str) -> None:
+    def go_stale(self, reason: str) -> None:
         if not self._stale:
             self._stale = True
             self.sink.notice(Stale(reason))

@@ -10,9 +10,10 @@ from concurrent.futures import Future
 from livegrid._core.frames import Frame, Started
 from livegrid._core.progress import Progress, Standing
 from livegrid._core.request import Command, Notice, Request, reason_of
+from livegrid._core.resume_point import ResumePoint
 from livegrid._core.sinks import Sink
 from livegrid._core.steps import promise
-from livegrid._packed.deltas import Deltas
+from livegrid._packed.deltas import Changes, Deltas
 from livegrid._packed.layout import Layout
 from livegrid._packed.statement import Statement
 from livegrid.errors import ClosedError, DataLossError, Error
@@ -57,6 +58,17 @@ class Roster:
         self._send(request.subscribe_command())
         return request
 
+    def inherit(self, request: Request, point: ResumePoint) -> None:
+        """Has the first stream resume its only subscription."""
+        self._progress = Progress(point.position)
+        request.inherit(point.binding)
+
+    def mark(self, request: Request) -> None:
+        """Tells its sink where it stands. Only between frames."""
+        if not request.sink.ended:
+            position = self._progress.position_of(request.standing)
+            request.sink.mark(ResumePoint(position, request.binding))
+
     def modify(self, request: Request, query: Statement) -> Future[None]:
         if request.sink.ended:
             request.sink.raise_error()
@@ -84,7 +96,7 @@ class Roster:
     def restart(self) -> None:
         """Asks everything of a new stream, resuming the copies that can be."""
         requests = self._requests.values()
-        position, there = self._progress.resume_point(r.standing for r in requests if r.binding)
+        position, there = self._progress.common_position(r.standing for r in requests if r.binding)
         self._progress = Progress(position)
         self._not_live = set(self._requests)
         if self._max_rate:
@@ -107,14 +119,22 @@ class Roster:
             self._send(Command(barrier=_Commands.Barrier(id=number)))
 
     def deliver(self, frame: Frame) -> None:
+        touched: set[Request] = set()
         for part in frame.parts:
             if isinstance(part, Deltas):
-                self._deliver_rows(part)
+                for number, changes in part.deal(self._layout_of):
+                    touched.add(reader := self._requests[number])
+                    self._deliver_rows(reader, changes)
             elif not isinstance(part, Started) and part.kind == Notice.KIND_BARRIER:
                 self._pass_barrier(part)
             elif request := self._requests.get(part.id):
+                touched.add(request)
                 self._deliver_notice(request, part)
         self._progress.end_frame(frame.position)
+        for request in touched:
+            self.mark(request)
+            if request.sink.is_full:
+                self.full.add(request)
 
     def interrupt(self, cause: Error, last_word: Error | None) -> None:
         """The stream has broken. With a `last_word`, queries that are read once fail with it."""
@@ -123,7 +143,8 @@ class Roster:
             if request.once and last_word:
                 self._forget(request, last_word)
             else:
-                request.mark_stale(str(cause))
+                request.go_stale(str(cause))
+                self.mark(request)
 
     def end_all(self, error: Error | None) -> None:
         for request in list(self._requests.values()):
@@ -131,15 +152,11 @@ class Roster:
         while self._barriers:
             self._barriers.popitem()[1].set_exception(error or ClosedError("the session is closed"))
 
-    def _deliver_rows(self, deltas: Deltas) -> None:
-        for number, changes in deltas.deal(self._layout_of):
-            request = self._requests[number]
-            try:
-                request.change(changes)
-            except Error as error:
-                self.cancel(request, error)
-            if request.sink.is_full:
-                self.full.add(request)
+    def _deliver_rows(self, request: Request, changes: Changes) -> None:
+        try:
+            request.change(changes)
+        except Error as error:
+            self.cancel(request, error)
 
     def _layout_of(self, number: int) -> Layout | None:
         request = self._requests.get(number)
@@ -163,8 +180,6 @@ class Roster:
                 self._not_live.discard(request.id)
                 if request.once:
                     self._forget(request, None)
-        if request.sink.is_full:
-            self.full.add(request)
 
     def _pass_barrier(self, notice: Notice) -> None:
         if barrier := self._barriers.pop(notice.id, None):
@@ -174,6 +189,8 @@ class Roster:
                 barrier.set_result(None)
 
     def _forget(self, request: Request, error: Error | None) -> None:
+        if error is None:
+            self.mark(request)
         del self._requests[request.id]
         self._not_live.discard(request.id)
         request.end(error)

@@ -11,6 +11,7 @@ from livegrid._core.event_queue import EventQueue
 from livegrid._core.frames import read_frame
 from livegrid._core.links import Links
 from livegrid._core.request import Command, Request
+from livegrid._core.resume_point import ResumePoint
 from livegrid._core.retry import Backoff
 from livegrid._core.roster import Roster
 from livegrid._core.sinks import Sink
@@ -19,6 +20,7 @@ from livegrid._packed.statement import Statement
 from livegrid.errors import (
     ClosedError,
     Error,
+    FailedPreconditionError,
     InvalidArgumentError,
     LimitExceededError,
     UnavailableError,
@@ -41,6 +43,7 @@ class SessionCore:
         self._roster = Roster(self._send)
         self._stream: Stream | None = None
         self._running = False
+        self._is_used = False
         self._is_orphan = False
         self._closed = threading.Event()
 
@@ -48,11 +51,29 @@ class SessionCore:
         return EventQueue(self.lock, limit, self._room.notify)
 
     def subscribe(
-        self, query: Statement, sink: Sink, every_change: bool = False, once: bool = False
+        self,
+        query: Statement,
+        sink: Sink,
+        *,
+        every_change: bool = False,
+        once: bool = False,
+        resume_from: ResumePoint | None = None,
     ) -> Request:
         with self.lock:
+            if resume_from and self._is_used:
+                raise FailedPreconditionError(
+                    "only the first subscription of a session can have a resume token; "
+                    "use grid.session().subscribe(...)"
+                )
             self._start()
-            return self._roster.subscribe(query, sink, every_change, once)
+            request = self._roster.subscribe(query, sink, every_change, once)
+            if resume_from:
+                self._roster.inherit(request, resume_from)
+            return request
+
+    def mark(self, request: Request) -> None:
+        with self.lock:
+            self._roster.mark(request)
 
     def modify(self, request: Request, query: Statement) -> Steps[None]:
         with self.lock:
@@ -103,6 +124,7 @@ class SessionCore:
         if self._closed.is_set() or self._links.closed.is_set():
             raise ClosedError("the session is closed")
         self._links.check_open()
+        self._is_used = True
         if not self._running:
             self._running = True
             threading.Thread(target=self._run, name="livegrid-session", daemon=True).start()

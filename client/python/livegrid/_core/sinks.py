@@ -3,6 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 
+from livegrid._core.resume_point import ResumePoint
 from livegrid._core.steps import Signal, Steps
 from livegrid._packed.deltas import Changes
 from livegrid._packed.layout import NO_LAYOUT, Layout
@@ -43,6 +44,9 @@ class Sink(ABC):
 
     @abstractmethod
     def notice(self, notice: Notice) -> None: ...
+
+    def mark(self, point: ResumePoint) -> None:  # noqa: B027
+        """Between frames: the events so far leave their reader there."""
 
     def end(self, error: Error | None) -> None:
         self.ended, self.error = True, error

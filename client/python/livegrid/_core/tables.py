@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from livegrid._core.caller import Caller
 from livegrid._core.sources import Rows, can_be_read_twice, source_of
@@ -14,9 +14,7 @@ from livegrid._packed.batches import GROUPS, Batch, pack_rows, pack_transaction
 from livegrid._packed.groups import GivenRow, Target
 from livegrid._packed.vectors import Faults
 from livegrid.errors import Error, InvalidArgumentError, NotFoundError, excerpt, within
-from livegrid.outcomes import RowsRefusedError, WriteResult
-
-WriteKind = Literal["add", "update", "upsert", "remove"]
+from livegrid.outcomes import RefusedError, WriteKind, WriteResult
 
 # Chunks start small and grow, because nothing says beforehand how large a generator's rows are.
 _FIRST_CHUNK_ROWS = 256
@@ -84,7 +82,7 @@ class Tables:
             self._known.pop(table, None)
         result = yield from self._on_current_tables([table], attempt)
         if check and result.refusals:
-            raise RowsRefusedError(result)
+            raise RefusedError(result)
         return result
 
     def transact(self, operations: Sequence[Operation]) -> Steps[int]:
@@ -93,7 +91,7 @@ class Tables:
         tables = {operation.table for operation in operations}
         result = yield from self._on_current_tables(tables, lambda: self._transact(operations))
         if result.refusals:
-            raise within(f"operation {result.refusals[0].row}", result.refusals[0].error)
+            raise within(f"operation {result.refusals[0].index}", result.refusals[0].error)
         return result.rows_written
 
     def _transact(self, operations: Sequence[Operation]) -> Steps[WriteResult]:

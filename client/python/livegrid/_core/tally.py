@@ -9,7 +9,7 @@ from livegrid._core.writer import Answer, Done
 from livegrid._packed.reading import Array
 from livegrid._packed.vectors import Faults
 from livegrid.errors import Error, OutcomeUnknownError, from_status
-from livegrid.outcomes import Refusal, RowsRefusedError, WriteResult
+from livegrid.outcomes import Refusal, RefusedError, WriteResult
 
 
 class Tally:
@@ -56,6 +56,6 @@ class Tally:
         if self.error:
             self.result.set_exception(self.error)
         elif refusals and self._check:
-            self.result.set_exception(RowsRefusedError(result))
+            self.result.set_exception(RefusedError(result))
         else:
             self.result.set_result(result)

@@ -54,6 +54,11 @@ def to_cell(column: Column, given: object) -> Any:
     elif isinstance(value, int | float | Decimal):
         if kind in (Type.INT64, Type.DOUBLE, Type.DECIMAL):
             return _number(column, value)
+        if kind is Type.TIMESTAMP:
+            raise InvalidArgumentError(
+                f"{excerpt(given)} has no unit, so it is not a TIMESTAMP; "
+                "give a datetime or livegrid.Timestamp(nanos)"
+            )
     elif isinstance(value, str):
         if kind is Type.TIMESTAMP:
             return Timestamp.parse(value).nanos
