@@ -30,7 +30,7 @@ export class Workspace {
         onConnection(state);
       },
     });
-    this.#grid.pace(FRAMES_PER_SECOND);
+    this.#grid.setMaxRate(FRAMES_PER_SECOND);
     this.query = new QueryPage(this.#grid);
     main.replaceChildren(this.query.element);
   }

@@ -3,17 +3,12 @@ import { type ConnectionState, Link, type LinkSettings } from "./connection/link
 import { type SocketClass, socketUrl } from "./connection/socket.js";
 import { invalid, isolated } from "./errors.js";
 import type { Event } from "./reading/events.js";
-import { listen } from "./reading/listener.js";
+import { listen } from "./reading/listen.js";
 import { LiveCopy } from "./reading/live_copy.js";
 import { readOnce } from "./reading/once.js";
-import {
-  type QueryOptions,
-  Session,
-  type SubscribeOptions,
-  type Subscription,
-} from "./reading/session.js";
+import { type ListenOptions, Session, type Subscription } from "./reading/session.js";
 import { Store } from "./reading/store.js";
-import { EventStream } from "./reading/stream.js";
+import { EventStream, type SubscribeOptions } from "./reading/stream.js";
 import type { Input, Row } from "./values/value.js";
 import { Caller, type Result } from "./writing/caller.js";
 import type { InputRow, Operation, Transaction } from "./writing/operations.js";
@@ -56,7 +51,8 @@ export class Grid {
   readonly #writer: Writer;
   #maxRate = 0;
 
-  constructor(urls: string | readonly string[], options: GridOptions = {}) {
+  /** @internal */
+  constructor(urls: string | readonly string[], options: GridOptions) {
     const list = typeof urls === "string" ? [urls] : urls;
     if (list.length === 0) throw invalid("there is no URL to connect to");
     this.#settings = {
@@ -93,39 +89,41 @@ export class Grid {
   }
 
   /** A query's events, for `for await`. Leaving the loop cancels the query. */
-  subscribe<R = Row>(query: string, options: SubscribeOptions = {}): EventStream<R> {
-    if (!options.everyChange || this.#link.closed) {
-      return new EventStream(this.#session, query, options);
-    }
-    // Its reader is waited for by hanging up, which must not hold up the other queries.
-    const link = new Link(this.#settings);
-    const session = new Session(link);
-    session.pace(this.#maxRate);
-    this.#ownSessions.set(session, link);
-    return new EventStream(session, query, options, () => {
-      this.#ownSessions.delete(session);
-      session.releaseBarriers();
-      link.close();
-    });
+  subscribe<R = Row>(
+    query: string,
+    parameters: readonly Input[] = [],
+    options: SubscribeOptions = {},
+  ): EventStream<R> {
+    // A reader of every change is waited for by hanging up, and a session has only one position.
+    const alone = options.everyChange || options.resumeToken !== undefined;
+    const session = alone && !this.#link.closed ? this.#ownSession() : this.#session;
+    return new EventStream(session, query, parameters, options);
   }
 
   /** Calls `onFrame` with a query's events, a whole frame at a time. */
   listen<R = Row>(
     query: string,
+    parameters: readonly Input[],
     onFrame: (events: readonly Event<R>[]) => void,
-    options: SubscribeOptions = {},
+    options: ListenOptions = {},
   ): Subscription {
-    return listen(this.#session, query, options, onFrame as (events: readonly Event[]) => void);
+    return listen(
+      this.#session,
+      query,
+      parameters,
+      onFrame as (events: readonly Event[]) => void,
+      options,
+    );
   }
 
   /** A query's result, kept current until it is cancelled. */
-  copy<R = Row>(query: string, options: QueryOptions = {}): LiveCopy<R> {
-    return new LiveCopy(this.#session, query, options);
+  copy<R = Row>(query: string, parameters: readonly Input[] = []): LiveCopy<R> {
+    return new LiveCopy(this.#session, query, parameters);
   }
 
   /** A query's result for `useSyncExternalStore`. The query runs while the store has listeners. */
-  store<R = Row>(query: string, options: QueryOptions = {}): Store<R> {
-    return new Store(this.#session, query, options);
+  store<R = Row>(query: string, parameters: readonly Input[] = []): Store<R> {
+    return new Store(this.#session, query, parameters);
   }
 
   /** Resolves once earlier queries are live and have everything that was committed before. */
@@ -135,13 +133,13 @@ export class Grid {
   }
 
   /** Asks for at most this many frames a second, with changes merged between them; 0 for no limit. */
-  pace(framesPerSecond: number): void {
+  setMaxRate(framesPerSecond: number): void {
     if (!(Number.isFinite(framesPerSecond) && framesPerSecond >= 0)) {
       throw invalid(`a rate must be a finite number, 0 or more, not ${String(framesPerSecond)}`);
     }
     this.#maxRate = framesPerSecond;
     for (const session of [this.#session, ...this.#ownSessions.keys()]) {
-      session.pace(framesPerSecond);
+      session.setMaxRate(framesPerSecond);
     }
   }
 
@@ -186,6 +184,17 @@ export class Grid {
   /** Ends every query and closes the sockets. Calls that have no answer yet fail. */
   close(): void {
     for (const link of [this.#link, this.#writeLink, ...this.#ownSessions.values()]) link.close();
+  }
+
+  #ownSession(): Session {
+    const link = new Link(this.#settings);
+    const session = new Session(link, () => {
+      this.#ownSessions.delete(session);
+      link.close();
+    });
+    session.setMaxRate(this.#maxRate);
+    this.#ownSessions.set(session, link);
+    return session;
   }
 }
 

@@ -74,7 +74,7 @@ export class Chart {
     this.#slice = slice;
     this.#isCurrent = status === "live" || status === "once";
     // The chart's subscription can end while that of the grid goes on.
-    const hasEnded = status === "error";
+    const hasEnded = status === "ended";
     setToned(this.#notice, hasEnded ? sentence(`the chart has ended: ${reason}`) : "", "bad");
     this.#canvas.classList.toggle("stale", hasEnded);
     this.#sampler ??= window.setInterval(this.#sample, SAMPLE_MS);

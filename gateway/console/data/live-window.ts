@@ -42,7 +42,6 @@ class LiveWindow implements ResultWindow {
   #slice = NO_ROWS;
   #asked: Range = { first: 0, end: 2 * MARGIN };
   #wanted: Range = { first: 0, end: 0 };
-  #isMoving = false;
   #refusal: string | undefined;
 
   constructor(grid: Grid, query: string, onState: (state: ResultState) => void) {
@@ -73,9 +72,8 @@ class LiveWindow implements ResultWindow {
     return copy;
   }
 
-  /** One modification at a time, so a dragged scroll bar skips the places that it has left. */
   async #move(): Promise<void> {
-    if (!this.#pageable || this.#isMoving || this.#copy.status !== "live") return;
+    if (!this.#pageable || this.#slice === NO_ROWS || this.#copy.state === "ended") return;
     const { first, end } = this.#wanted;
     const startIsHeld = this.#asked.first <= Math.max(0, first - SLACK);
     const endIsHeld = this.#asked.end >= Math.min(this.#slice.total, end + SLACK);
@@ -83,14 +81,12 @@ class LiveWindow implements ResultWindow {
 
     const asked = { first: Math.max(0, first - MARGIN), end: end + MARGIN };
     this.#asked = asked;
-    this.#isMoving = true;
     try {
       await this.#copy.modify(pageQuery(this.#pageable, asked.first, asked.end - asked.first));
       this.#refusal = undefined;
     } catch (thrown) {
       this.#refusal = reasonOf(thrown);
     }
-    this.#isMoving = false;
     if (this.#unlisten) this.#report();
   }
 
@@ -104,8 +100,8 @@ class LiveWindow implements ResultWindow {
     }
     if (snapshot.columns.length > 0) this.#slice = this.#cut(snapshot);
     this.#previous = snapshot;
-    const isSliding = snapshot.status === "loading" && this.#slice !== NO_ROWS;
-    const status = isSliding ? "live" : snapshot.status;
+    const isSliding = snapshot.state === "loading" && this.#slice !== NO_ROWS;
+    const status = isSliding ? "live" : snapshot.state;
     this.#onState({ status, reason: snapshot.reason ?? this.#refusal, slice: this.#slice });
     void this.#move();
   }
@@ -119,7 +115,7 @@ class LiveWindow implements ResultWindow {
 
   #cut(snapshot: Snapshot): Slice {
     const previous = this.#previous;
-    const inPlace = previous?.status === "live" && previous.query === snapshot.query;
+    const inPlace = previous?.state === "live" && previous.query === snapshot.query;
     const known = new Set(previous?.entries.map((entry) => entry.id));
     const rows = snapshot.entries.map((entry) => {
       const row = this.#converted.get(entry) ?? {

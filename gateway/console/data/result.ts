@@ -1,8 +1,8 @@
-import { valueText, type Result as Answer, type Row as Values } from "./client";
+import { valueText, type Result as Answer, type Row as Values, type State } from "./client";
 import type { Cell, Slice } from "./slice";
 
 /** `once` is a result that was never live, and `stopped` one that the user has ended. */
-export type Status = "loading" | "live" | "stale" | "error" | "once" | "stopped";
+export type Status = State | "once" | "stopped";
 
 export interface ResultState {
   readonly status: Status;

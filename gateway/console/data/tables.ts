@@ -44,7 +44,7 @@ export class Tables {
     this.#grid = grid;
     this.#counts = grid.copy<Counted>("select name, id, rows from sys.tables");
     this.#counts.onChange(() => {
-      const ids = [this.#counts.status, ...this.#counts.rows.map((row) => row.id)].join();
+      const ids = [this.#counts.state, ...this.#counts.rows.map((row) => row.id)].join();
       if (ids !== this.#ids) void this.refresh();
       this.#ids = ids;
       this.#announce();
@@ -66,12 +66,12 @@ export class Tables {
   }
 
   get isStale(): boolean {
-    return this.#counts.status !== "live";
+    return this.#counts.state !== "live";
   }
 
   /** Why the last refresh failed, or the counts have stopped for good. */
   get failure(): string | undefined {
-    return this.#failure ?? this.#counts.snapshot().error?.message;
+    return this.#failure ?? this.#counts.error?.message;
   }
 
   onChange(listener: () => void): void {

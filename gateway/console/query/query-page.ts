@@ -189,7 +189,7 @@ export class QueryPage {
   }
 
   #follow({ status, reason, slice }: ResultState): void {
-    if (status === "error" && slice === NO_ROWS && this.#query) {
+    if (status === "ended" && slice === NO_ROWS && this.#query) {
       this.#view.close();
       this.#blame(this.#query, reason ?? "the query failed");
     }

@@ -17,7 +17,7 @@ const BADGES: Record<Status, readonly [string, Tone]> = {
   loading: ["Loading", "plain"],
   live: ["Live", "good"],
   stale: ["Stale", "warn"],
-  error: ["Ended", "bad"],
+  ended: ["Ended", "bad"],
   once: ["Not live", "plain"],
   stopped: ["Stopped", "warn"],
 };
@@ -130,14 +130,14 @@ export class ResultView {
 
   #show(state: ResultState): void {
     const { status, slice } = state;
-    const isBehind = status === "stale" || status === "stopped" || status === "error";
+    const isBehind = status === "stale" || status === "stopped" || status === "ended";
     this.#behindSince = isBehind ? this.#behindSince || Date.now() : 0;
     this.#state = state;
     const hasAnswer = slice !== NO_ROWS;
     const [word, tone] = BADGES[status];
     setToned(this.#badge, word, tone);
     setText(this.#size, hasAnswer ? counted(slice.total, "row") : "");
-    setToned(this.#notice, this.#explain(state), status === "error" ? "bad" : "warn");
+    setToned(this.#notice, this.#explain(state), status === "ended" ? "bad" : "warn");
     const isWaiting = status === "live" && slice.total === 0;
     setText(this.#noRows, isWaiting ? "No row matches yet. Any that does will appear here." : "");
     this.#panes.classList.toggle("stale", isBehind);

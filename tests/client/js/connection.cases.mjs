@@ -17,7 +17,7 @@ test("a silent gateway is left for the next, with nothing missed", async (grid) 
     onConnection: (state) => states.push(state),
   });
   const events = [];
-  reader.listen(`select * from ${t}`, (frame) => events.push(...frame));
+  reader.listen(`select * from ${t}`, [], (frame) => events.push(...frame));
   await reader.barrier();
   beating = [next];
   between.edit = () => [];
@@ -64,7 +64,7 @@ test("giving up tells what may have been applied from what was not", async (grid
 
 test("closing ends everything that waits", async () => {
   const grid = open(settings.dead);
-  const streams = [{}, { everyChange: true }].map((options) => grid.subscribe("q", options));
+  const streams = [{}, { everyChange: true }].map((options) => grid.subscribe("q", [], options));
   const calls = () => [
     grid.sql("delete from t"),
     grid.query("q"),
@@ -84,7 +84,7 @@ test("closing ends everything that waits", async () => {
     assert.throws(() => connect(url), /is not an address/);
   }
   assert.throws(() => connect([]), /no URL/);
-  assert.throws(() => grid.pace(NaN), /a rate must be/);
+  assert.throws(() => grid.setMaxRate(NaN), /a rate must be/);
 });
 
 test("a token is renewed before it expires, also after a failure", async () => {
@@ -131,5 +131,5 @@ test("a refused token is an error unless the source has a better one", async () 
   }
   await until(() => tokens.length === 0);
   await grid.barrier();
-  assert.deepEqual([copy.status, copy.size, between.sent("resume").length], ["live", 2, 1]);
+  assert.deepEqual([copy.state, copy.size, between.sent("resume").length], ["live", 2, 1]);
 });

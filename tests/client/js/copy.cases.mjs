@@ -81,7 +81,7 @@ test("a window shows only whole results, and keeps its rows through a reset", as
   const between = await relay();
   const reader = open(between.url);
   const query = `select id from ${t} order by v desc limit 10 offset $1`;
-  const copy = await reader.copy(query, { parameters: [0] }).live();
+  const copy = await reader.copy(query, [0]).live();
   const seen = [];
   copy.onChange(() => seen.push(copy.snapshot()));
   await Promise.all([5, 50, 52].map((offset) => copy.modify(query, [offset])));
@@ -90,7 +90,7 @@ test("a window shows only whole results, and keeps its rows through a reset", as
   assert.deepEqual(before.columns, [{ name: "id", type: "INT64" }]);
 
   between.cut();
-  await until(() => seen.some(({ status }) => status === "stale"));
+  await until(() => seen.some(({ state }) => state === "stale"));
   await copy.live();
   assert(copy.rows.every((row, i) => row === before.rows[i]));
   assert.throws(() => copy.rows.reverse(), TypeError);
@@ -113,6 +113,7 @@ test("a callback that throws or cancels harms no other", async (grid) => {
   const pair = range(2, (i) =>
     grid.listen(
       query,
+      [],
       onAdd(() => {
         heard.push(i);
         pair[1 - i].cancel();
@@ -139,4 +140,32 @@ test("an event that does not fit the copy is an error", async (grid) => {
   const copy = open(between.url).copy(`select * from ${t}`);
   await assert.rejects(copy.live(), { code: "DATA_LOSS", message: /already holds: "7"/ });
   await until(() => between.sent("cancel").length === 1);
+});
+
+test("of modifications in a rush only the first and the last are sent", async (grid) => {
+  await grid.sql(`create table ${t} (id int64 primary key); insert into ${t} values (7), (8), (9)`);
+  const between = await relay();
+  const reader = open(between.url);
+  const query = `select id from ${t} where id = $1`;
+  const copy = await reader.copy(query, [0]).live();
+  const sent = () => between.sent("modify").flatMap(({ parameters }) => parameters);
+  await Promise.all(range(7, (i) => copy.modify(query, [i + 1])));
+  assert.deepEqual([sent(), copy.rows], [[1, 7], [{ id: 7n }]]);
+
+  const calls = [2, 3, 8].map((id) => copy.modify(query, [id]));
+  await reader.barrier();
+  assert.deepEqual(copy.rows, [{ id: 8n }]);
+  await Promise.all(calls);
+
+  const outcomes = await Promise.allSettled([9, 7, "x"].map((id) => copy.modify(query, [id])));
+  assert.deepEqual(
+    outcomes.map(({ reason }) => reason?.code),
+    [undefined, "INVALID_ARGUMENT", "INVALID_ARGUMENT"],
+  );
+  assert.deepEqual([copy.state, copy.rows], ["live", [{ id: 9n }]]);
+
+  const doomed = Promise.allSettled([7, 8].map((id) => copy.modify(query, [id])));
+  copy.cancel();
+  for (const { reason } of await doomed) assert.equal(reason.code, "CANCELLED");
+  assert.deepEqual([copy.state, copy.error, copy.rows], ["ended", undefined, [{ id: 9n }]]);
 });

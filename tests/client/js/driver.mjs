@@ -78,8 +78,9 @@ const requests = {
       })),
     );
   },
-  subscribe({ name, query, parameters }) {
-    named.set(name, grid.subscribe(query, { parameters: parameters.map(valueIn) }));
+  resume_token: ({ name }) => ({ resume_token: named.get(name).resumeToken }),
+  subscribe({ name, query, parameters, resume_token: resumeToken }) {
+    named.set(name, grid.subscribe(query, parameters.map(valueIn), { resumeToken }));
     collected.set(name, []);
     void collect(named.get(name), collected.get(name));
   },
@@ -88,12 +89,12 @@ const requests = {
     return { events: collected.get(name).splice(0) };
   },
   copy({ name, query, parameters }) {
-    named.set(name, grid.copy(query, { parameters: parameters.map(valueIn) }));
+    named.set(name, grid.copy(query, parameters.map(valueIn)));
   },
   look({ name }) {
-    const { status, rows, total, error } = named.get(name).snapshot();
+    const { state, rows, total, error } = named.get(name).snapshot();
     return {
-      state: status === "error" ? "ended" : status,
+      state,
       rows: rows.map(rowOut),
       total: total ?? null,
       failure: error && failure(error),

@@ -30,6 +30,9 @@ test("a loop that falls behind gets the net difference", async (grid) => {
   }
   assert(count <= UNREAD_EVENTS, `${count} events were held`);
   assert.deepEqual(held, new Map(rows.map((row) => [String(row.id), row])));
+
+  const resumed = open().subscribe(query, [], { resumeToken: stream.resumeToken });
+  for (const op of ["started", "live"]) assert.equal((await resumed.next()).value.op, op);
 });
 
 test("with everyChange it is waited for, and holds up no other query", async (grid) => {
@@ -46,7 +49,7 @@ test("with everyChange it is waited for, and holds up no other query", async (gr
     }
   }
   const reader = open(undefined, { WebSocket });
-  const stream = reader.subscribe(`select n from ${t}`, { everyChange: true });
+  const stream = reader.subscribe(`select n from ${t}`, [], { everyChange: true });
   const copy = reader.copy(`select n from ${t}`);
   await reader.barrier();
   assert.equal(sockets, 2);
@@ -77,7 +80,9 @@ test("leaving a loop cancels its query, and an error is thrown", async (grid) =>
   await until(() => between.sent("cancel").length === 1);
 
   const seen = [];
-  for await (const event of reader.subscribe(`select * from ${t} order by id`, { once: true })) {
+  for await (const event of reader.subscribe(`select * from ${t} order by id`, [], {
+    once: true,
+  })) {
     seen.push(event.id ?? event.op);
   }
   assert.deepEqual(seen, ["started", "1", "2", "live"]);
@@ -93,11 +98,11 @@ test("a thousand queries share a socket and resume together", async (grid) => {
   await grid.sql(`create table ${t} (id int64 primary key)`);
   const between = await relay();
   const reader = open(between.url);
-  reader.pace(50);
+  reader.setMaxRate(50);
   const heard = range(1000, (id) => {
     const ops = [];
     const note = (events) => ops.push(...events.map(({ op }) => op));
-    reader.listen(`select * from ${t} where id = $1`, note, { parameters: [id] });
+    reader.listen(`select * from ${t} where id = $1`, [id], note);
     return ops;
   });
   await reader.barrier();
@@ -115,4 +120,35 @@ test("a thousand queries share a socket and resume together", async (grid) => {
     between.sent("pace").map(({ max_rate }) => max_rate),
     [50, 50],
   );
+});
+
+test("a resume token covers the events that were read, in whole frames", async (grid) => {
+  await grid.sql(`create table ${t} (g int64, id int64, primary key (g, id)) partition by (g)`);
+  const query = `select id from ${t}`;
+  const missed = async (resumeToken) => {
+    const seen = [];
+    for await (const { op, row } of grid.subscribe(query, [], { resumeToken })) {
+      if (op === "live") return seen;
+      if (op !== "started") seen.push(row?.id ?? op);
+    }
+  };
+  const stream = grid.subscribe(query);
+  const atFirst = stream.resumeToken;
+  await grid.barrier();
+  for (const values of ["(0, 1), (0, 2)", "(0, 3)"]) {
+    await grid.sql(`insert into ${t} values ${values}`);
+    await grid.barrier();
+  }
+  while ((await stream.next()).value.op !== "add");
+  assert.equal(stream.resumeToken, undefined);
+  await stream.next();
+  stream.cancel();
+  assert.deepEqual(await missed(stream.resumeToken), [3n]);
+  assert.deepEqual((await missed(atFirst)).sort(), [1n, 2n, 3n, "reset"]);
+
+  const quiet = grid.subscribe(`${query} where id < 0`);
+  while ((await quiet.next()).value.op !== "live");
+  const before = quiet.resumeToken;
+  await grid.add(t, [{ g: 0, id: 4 }]);
+  await until(() => quiet.resumeToken !== before);
 });

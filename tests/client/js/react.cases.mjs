@@ -27,9 +27,9 @@ test("a store serves React in StrictMode", async (grid) => {
   function List() {
     const store = useMemo(() => reader.store(`select name from ${t} order by name`), []);
     const { subscribe, getSnapshot, getServerSnapshot } = store;
-    const { status, entries } = useSyncExternalStore(subscribe, getSnapshot, getServerSnapshot);
+    const { state, entries } = useSyncExternalStore(subscribe, getSnapshot, getServerSnapshot);
     const items = entries.map(({ id, row }) => h(Item, { key: id, row }));
-    return h("ul", null, `${status}:`, items);
+    return h("ul", null, `${state}:`, items);
   }
   assert.equal(renderToString(h(List)), "<ul>loading:</ul>");
 
@@ -50,7 +50,7 @@ test("a store serves React in StrictMode", async (grid) => {
   between.refusing = false;
   await shows("live:cz");
   await grid.sql(`drop table ${t}`);
-  await shows("error:cz");
+  await shows("ended:cz");
   assert.deepEqual([...rendered], ["z"]);
   root.unmount();
   console.error = error;
@@ -62,11 +62,11 @@ test("a store runs its query only while it has listeners", async (grid) => {
   const between = await relay();
   const reader = open(between.url);
   const query = `select * from ${t} where id > $1`;
-  const store = reader.store(query, { parameters: [0] });
+  const store = reader.store(query, [0]);
   const ids = () => store.getSnapshot().rows.map(({ id }) => id);
   const listen = async () => {
     const stop = store.subscribe(() => {});
-    await until(() => store.getSnapshot().status === "live");
+    await until(() => store.getSnapshot().state === "live");
     return stop;
   };
   await store.modify(query, [1]);
@@ -81,7 +81,7 @@ test("a store runs its query only while it has listeners", async (grid) => {
   stop();
   await until(() => between.sent("cancel").length === 1);
   await grid.add(t, [{ id: 4 }]);
-  assert.deepEqual([store.getSnapshot().status, ids()], ["stale", [3n]]);
+  assert.deepEqual([store.getSnapshot().state, ids()], ["stale", [3n]]);
 
   await listen();
   assert.deepEqual(ids(), [3n, 4n]);

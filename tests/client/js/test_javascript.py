@@ -27,13 +27,6 @@ def tools():
         missing("Node with node_modules (./dev test installs them)")
 
 
-@pytest.fixture
-def own_sandbox(tmp_path):
-    sandbox = Sandbox(tmp_path)
-    yield sandbox
-    sandbox.close()
-
-
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
     """What support.mjs takes as its settings."""
@@ -62,10 +55,10 @@ def test_case(shared, path, name):
     assert run("node", path, name, json.dumps(shared)).endswith("passed\n")
 
 
-def test_writes_are_applied_once_through_a_killed_server(own_sandbox):
-    server = own_sandbox.serve()
+def test_writes_are_applied_once_through_a_killed_server(sandbox):
+    server = sandbox.serve()
     server.sql("create table t (id int64 primary key)")
-    writer = own_sandbox.start(
+    writer = sandbox.start(
         HERE / "steady_writer.mjs",
         server.http_address,
         program="node",
@@ -108,25 +101,37 @@ root.unmount();
 """
 
 
-def test_the_manual_holds_for_the_packed_package(own_sandbox, tmp_path):
-    run("npm", "pack", "--offline", "--workspace=livegrid", f"--pack-destination={tmp_path}")
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packed")
+    run("npm", "pack", "--offline", "--workspace=livegrid", f"--pack-destination={folder}")
+    with tarfile.open(next(folder.glob("livegrid-*.tgz"))) as archive:
+        archive.extractall(folder)
+    return folder / "package"
+
+
+def test_the_public_names_are_as_promised(package):
+    """After an addition, run surface.mjs to renew the file. Nothing in it may change or go."""
+    surface = run("node", HERE / "surface.mjs", package / "dist/index.d.ts")
+    assert surface == (HERE / "surface.txt").read_text()
+
+
+def test_the_manual_holds_for_the_packed_package(sandbox, package, tmp_path):
     installed = tmp_path / "node_modules"
-    with tarfile.open(next(tmp_path.glob("livegrid-*.tgz"))) as archive:
-        archive.extractall(installed)
-    (installed / "package").rename(installed / "livegrid")
+    shutil.copytree(package, installed / "livegrid")
     for name in ("ws", "react", "react-dom", "jsdom", "@types"):
         (installed / name).symlink_to(MODULES / name)
-    own_sandbox.file("package.json", '{"type": "module"}')
+    sandbox.file("package.json", '{"type": "module"}')
 
     page = (ROOT / "docs/javascript.md").read_text()
     blocks = re.findall(r"^```(tsx?)\n(.*?)^```", page, re.M | re.S)
-    own_sandbox.file("typed.tsx", "".join(code for _, code in blocks))
+    sandbox.file("typed.tsx", "".join(code for _, code in blocks))
     flags = "--noEmit --strict --jsx react-jsx --target es2022 --module nodenext --types react"
     run(MODULES / ".bin/tsc", *flags.split(), "--skipDefaultLibCheck", "typed.tsx", cwd=tmp_path)
 
     program = "".join(code + SHOW_ORDERS * (language == "tsx") for language, code in blocks)
-    address = own_sandbox.serve().http_address
-    own_sandbox.file("page.tsx", program.replace("127.0.0.1:7480", address))
+    address = sandbox.serve().http_address
+    sandbox.file("page.tsx", program.replace("127.0.0.1:7480", address))
     run("esbuild", "page.tsx", "--jsx=automatic", "--outfile=page.js", cwd=tmp_path)
     shown = re.findall(r"// > (.*)", program)
     assert len(shown) > 5

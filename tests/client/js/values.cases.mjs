@@ -67,7 +67,7 @@ test("native values go in as parameters and as columns", async (grid) => {
 test("a bad parameter fails only its own call", async (grid) => {
   await grid.sql(`create table ${t} (id int64 primary key)`);
   const query = `select * from ${t} where id = $1`;
-  const copy = await grid.copy(query, { parameters: [1] }).live();
+  const copy = await grid.copy(query, [1]).live();
   const before = copy.snapshot();
   for (const [parameters, message] of [
     [[undefined], /parameter \$1: Undefined is not a type/],
@@ -81,8 +81,8 @@ test("a bad parameter fails only its own call", async (grid) => {
     [7, /must be an array/],
   ]) {
     await assert.rejects(grid.sql(query, parameters), message);
-    await assert.rejects(grid.copy(query, { parameters }).live(), message);
-    await assert.rejects(grid.subscribe(query, { parameters }).next(), message);
+    await assert.rejects(grid.copy(query, parameters).live(), message);
+    await assert.rejects(grid.subscribe(query, parameters).next(), message);
     await assert.rejects(copy.modify(query, parameters), message);
   }
   await grid.barrier();

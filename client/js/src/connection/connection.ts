@@ -1,6 +1,6 @@
 import { LivegridError, messageOf } from "../errors.js";
 import type { Credentials } from "./credentials.js";
-import { errorOf, type Message } from "./protocol.js";
+import { errorOf, type Message, type Part } from "./protocol.js";
 import { findSocketClass, type Socket, type SocketClass } from "./socket.js";
 
 export interface ConnectionSettings {
@@ -32,6 +32,7 @@ export class Connection {
   #socket: Socket | undefined;
   #unwatch: (() => void) | undefined;
   #silentTicks = 0;
+  #parts: string[] = [];
   #closed = false;
 
   constructor(url: string, settings: ConnectionSettings, owner: Owner) {
@@ -83,7 +84,7 @@ export class Connection {
     });
     const broke = ({ message }: { message?: unknown }): void => {
       const detail = typeof message === "string" && message !== "" ? `: ${message}` : "";
-      this.#lose((this.open ? "closed the connection" : "cannot be reached") + detail);
+      this.#lose((this.open ? "closed the connection" : this.#unreached()) + detail);
     };
     socket.addEventListener("error", broke);
     socket.addEventListener("close", broke);
@@ -96,7 +97,8 @@ export class Connection {
   #receive(data: unknown): void {
     this.#silentTicks = 0;
     try {
-      const message = JSON.parse(data as string) as Message;
+      const message = this.#whole(data as string);
+      if (message === undefined) return;
       if (message.op === "error") {
         this.#end(errorOf(message));
       } else {
@@ -109,6 +111,14 @@ export class Connection {
     }
   }
 
+  /** A long message comes in parts, so that a slow link is not taken for a silent one. */
+  #whole(text: string): Message | undefined {
+    const message = JSON.parse(text) as Message | Part;
+    if (message.op !== "part") return message;
+    this.#parts.push(message.text);
+    return message.last ? (JSON.parse(this.#parts.splice(0).join("")) as Message) : undefined;
+  }
+
   #lose(how: string): void {
     this.#end(new LivegridError("UNAVAILABLE", `${this.#host()} ${how}`));
   }
@@ -117,6 +127,13 @@ export class Connection {
     if (this.#closed) return;
     this.close();
     this.#owner.ended(error);
+  }
+
+  /** A browser does not tell a page why its socket was refused. */
+  #unreached(): string {
+    const page = (globalThis as { location?: Location }).location;
+    if (page === undefined || page.host === this.#host()) return "cannot be reached";
+    return `cannot be reached, or was started without --allow-origin ${page.origin}`;
   }
 
   #host(): string {

@@ -59,6 +59,13 @@ export type Message =
   | { op: "beat" }
   | ({ op: "error" } & Failure);
 
+/** A piece of the text of a long message. */
+export interface Part {
+  op: "part";
+  text: string;
+  last?: boolean;
+}
+
 export function errorOf({ code, reason }: Failure): LivegridError {
   return new LivegridError(code, reason);
 }

@@ -1,4 +1,4 @@
-import { type Code, LivegridError, quote } from "../errors.js";
+import { LivegridError, quote } from "../errors.js";
 import { compareValues } from "../values/order.js";
 import type { Column, Input, Row } from "../values/value.js";
 import type { Event, Layout, RowEvent } from "./events.js";
@@ -8,15 +8,16 @@ import { type Entry, SortedRows } from "./sorted_rows.js";
  * - `loading`: the first rows, or those of a modified query, are on their way.
  * - `live`: the rows are current.
  * - `stale`: they may be behind.
- * - `error`: the query has ended.
+ * - `ended`: the query has failed, or was cancelled.
  */
-export type Status = "loading" | "live" | "stale" | "error";
+export type State = "loading" | "live" | "stale" | "ended";
 
 /** A result between two frames. It never changes, and unchanged rows are shared with the next. */
 export interface Snapshot<R = Row> {
-  readonly status: Status;
+  readonly state: State;
   /** Why it is stale or has ended. */
   readonly reason: string | undefined;
+  /** What ended the query, unless it was cancelled. */
   readonly error: LivegridError | undefined;
   /** In the query's order. Always a whole result: the last one stays until the next is complete. */
   readonly rows: readonly R[];
@@ -33,7 +34,7 @@ export interface Snapshot<R = Row> {
   readonly parameters: readonly Input[];
 }
 
-interface Asked {
+export interface Asked {
   readonly query: string;
   readonly parameters: readonly Input[];
 }
@@ -42,7 +43,7 @@ const NO_LAYOUT: Layout = { key: [], columns: [], order: [] };
 
 /** What a query's events add up to. */
 export class CopyState {
-  status: Status = "loading";
+  state: State = "loading";
   error: LivegridError | undefined;
   total: number | undefined;
   layout = NO_LAYOUT;
@@ -69,14 +70,21 @@ export class CopyState {
   /** The events of a new subscription follow. */
   restart(query: string, parameters: readonly Input[]): void {
     this.#nextAsked = { query, parameters };
-    if (this.status === "error") this.#become("loading");
+    if (this.state === "ended") this.#become("loading");
     this.error = undefined;
   }
 
   /** No more events follow. */
-  stop(reason: string): void {
+  end(reason: string, error?: LivegridError): void {
     this.#nextRows = this.#difference = undefined;
-    if (this.status !== "error" && this.layout !== NO_LAYOUT) this.#become("stale", reason);
+    this.error = error;
+    this.#become("ended", reason);
+  }
+
+  /** It has been cancelled, but may be restarted. */
+  rest(): void {
+    if (this.layout === NO_LAYOUT) this.#become("loading");
+    else this.#become("stale", this.#reason);
   }
 
   /** Returns whether there is a new snapshot. */
@@ -86,7 +94,7 @@ export class CopyState {
       for (const event of events) changed = this.#applyOne(event) || changed;
     } catch (thrown) {
       if (!(thrown instanceof LivegridError)) throw thrown;
-      this.#fail(thrown.code, thrown.message);
+      this.end(thrown.message, thrown);
       changed = true;
     }
     if (changed) this.#snapshot = undefined;
@@ -95,7 +103,7 @@ export class CopyState {
 
   snapshot(): Snapshot {
     return (this.#snapshot ??= {
-      status: this.status,
+      state: this.state,
       reason: this.#reason,
       error: this.error,
       total: this.total,
@@ -124,7 +132,7 @@ export class CopyState {
       case "modified":
         this.#nextAsked = { query: event.query, parameters: event.parameters };
         if (this.#isWhole()) this.#difference = [];
-        return this.status === "live" && this.#become("loading");
+        return this.state === "live" && this.#become("loading");
       case "total":
         if (this.#isWhole()) this.total = event.rows;
         return this.#isWhole();
@@ -134,7 +142,7 @@ export class CopyState {
       case "stale":
         return this.#become("stale", event.reason);
       case "error":
-        this.#fail(event.code, event.reason);
+        this.end(event.reason, new LivegridError(event.code, event.reason));
         return true;
     }
   }
@@ -162,14 +170,8 @@ export class CopyState {
     this.total = total;
   }
 
-  #fail(code: Code, reason: string): void {
-    this.#nextRows = this.#difference = undefined;
-    this.error = new LivegridError(code, reason);
-    this.#become("error", reason);
-  }
-
-  #become(status: Status, reason?: string): true {
-    this.status = status;
+  #become(state: State, reason?: string): true {
+    this.state = state;
     this.#reason = reason;
     this.#snapshot = undefined;
     return true;

@@ -16,7 +16,8 @@ export function readOnce(
     let rows: Row[] = [];
     session.subscribe(
       query,
-      { parameters, once: true },
+      parameters,
+      { once: true },
       {
         take: (events) => {
           for (const event of events) {

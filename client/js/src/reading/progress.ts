@@ -40,6 +40,12 @@ export class Progress {
     this.#furthest = further(position, this.#furthest);
   }
 
+  positionOf(standing: Standing): Position | undefined {
+    if (standing === "nowhere") return undefined;
+    if (standing === "waiting") return this.#resumedFrom;
+    return standing === "resumed" ? this.#furthest : this.#reached;
+  }
+
   /**
    * Copies stand at different positions only for a moment after a reconnection. A connection
    * resumes from one, so this picks that of the copies which have come furthest through a resume.
@@ -47,14 +53,10 @@ export class Progress {
   resumable<Copy extends { standing: Standing }>(
     copies: readonly Copy[],
   ): { position: Position | undefined; copies: Set<Copy> } {
-    const positions = new Map<Standing, Position | undefined>([
-      ["resumed", this.#furthest],
-      ["waiting", this.#resumedFrom],
-      ["rebuilt", this.#reached],
-    ]);
     let chosen: Position | undefined;
     const there = new Set<Copy>();
-    for (const [standing, position] of positions) {
+    for (const standing of ["resumed", "waiting", "rebuilt"] as const) {
+      const position = this.positionOf(standing);
       if (position === undefined || (chosen !== undefined && !same(chosen, position))) continue;
       for (const copy of copies) {
         if (copy.standing !== standing) continue;

@@ -11,6 +11,8 @@ export interface Sink {
   take(events: Event[]): void;
   /** Every copy has the frame. */
   announce?(): void;
+  /** A barrier is about to be sent, and must come after any modification that is held back. */
+  flush?(): void;
   /** Nothing more comes, for whatever reason. */
   end?(): void;
 }
@@ -54,6 +56,13 @@ export class Route {
     this.#everyChange = everyChange;
   }
 
+  /** Its sink holds the rows of an earlier subscription. */
+  inherit(binding: string | undefined): void {
+    this.binding = binding;
+    this.standing = "waiting";
+    this.#holdsCopy = true;
+  }
+
   subscribeCommand(): string {
     const head = JSON.stringify({
       op: "subscribe",
@@ -75,13 +84,13 @@ export class Route {
     this.events.push(this.#shape.decode(event));
   }
 
-  /** `outage` is why the last connection ended. */
-  takeNotice(notice: Notice, outage: string): void {
+  /** `whyReset` is the reason to give if the query starts over. */
+  takeNotice(notice: Notice, whyReset: string): void {
     this.standing = standingAfter(this.standing, notice.op);
     switch (notice.op) {
       case "started":
         this.binding = notice.binding;
-        this.#start(new Shape(notice), outage);
+        this.#start(new Shape(notice), whyReset);
         break;
       case "live":
         this.#stale = false;
@@ -127,14 +136,12 @@ export class Route {
     this.events.push({ op: "error", code: error.code, reason: error.message });
   }
 
-  #start(shape: Shape, outage: string): void {
+  #start(shape: Shape, whyReset: string): void {
     const sameShape = this.#shape?.equals(shape) ?? false;
     if (this.standing !== "resumed") {
-      if (this.#holdsCopy || this.hasRows) {
-        this.events.push({ op: "reset", reason: `the connection was replaced: ${outage}` });
-      }
+      if (this.#holdsCopy || this.hasRows) this.events.push({ op: "reset", reason: whyReset });
       this.#stale = this.hasRows = false;
-    } else if (!sameShape) {
+    } else if (this.#shape !== undefined && !sameShape) {
       this.fail(new LivegridError("DATA_LOSS", "the query was resumed with other columns"));
       return;
     }

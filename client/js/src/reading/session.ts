@@ -5,14 +5,10 @@ import { LivegridError, within } from "../errors.js";
 import { encodeStatement } from "../values/encoding.js";
 import type { Input } from "../values/value.js";
 import { Progress } from "./progress.js";
+import { fromToken, type ResumePoint } from "./resume_point.js";
 import { Route, type Sink } from "./route.js";
 
-export interface QueryOptions {
-  /** The values of `$1`, `$2` and so on. */
-  parameters?: readonly Input[] | undefined;
-}
-
-export interface SubscribeOptions extends QueryOptions {
+export interface ListenOptions {
   /** When the reader is slow, wait for it instead of merging changes. */
   everyChange?: boolean | undefined;
   /** End after the first `live`. The rows come in the query's order. */
@@ -24,6 +20,14 @@ export interface Subscription {
   modify(query: string, parameters?: readonly Input[]): Promise<void>;
   /** No more events come. Does nothing if the query has ended. */
   cancel(): void;
+}
+
+/** A subscription as its sink sees it. */
+export interface Feed {
+  readonly modify: Subscription["modify"];
+  readonly cancel: Subscription["cancel"];
+  /** Where the events so far leave their reader, up to the sink's `end`. Unknown after an error. */
+  point(): ResumePoint | undefined;
 }
 
 interface Barrier {
@@ -38,6 +42,7 @@ interface Barrier {
  */
 export class Session implements Party {
   readonly #link: Link;
+  readonly #onEmpty: (() => void) | undefined;
   readonly #routes = new Map<number, Route>();
   readonly #barriers = new Map<number, Barrier>();
   readonly #impatient = new Map<Route, Patience>();
@@ -45,20 +50,33 @@ export class Session implements Party {
   #maxRate = 0;
   #progress = new Progress();
   #pieces: WireEvent[][] = []; // Of a frame whose end has not arrived.
-  #outage = "";
+  #whyReset = "the resume token was taken while the result was incomplete";
   #paused = false;
 
-  constructor(link: Link) {
+  /** With `onEmpty`, it is for one subscription, and calls that when it has ended. */
+  constructor(link: Link, onEmpty?: () => void) {
     this.#link = link;
+    this.#onEmpty = onEmpty;
     link.join(this);
   }
 
-  subscribe(query: string, options: SubscribeOptions, sink: Sink): Subscription {
-    const { parameters = [], once = false, everyChange = false } = options;
+  /** Only its first subscription can have a `resumeToken`. */
+  subscribe(
+    query: string,
+    parameters: readonly Input[],
+    options: ListenOptions & { resumeToken?: string | undefined },
+    sink: Sink,
+  ): Feed {
+    const { once = false, everyChange = false, resumeToken } = options;
     const route = new Route(this.#nextId(), sink, once, everyChange);
     try {
       this.#link.checkUsable();
       route.statement = encodeStatement("query", query, parameters);
+      if (resumeToken !== undefined) {
+        const { position, binding } = fromToken(resumeToken);
+        this.#progress = new Progress(position);
+        route.inherit(binding);
+      }
       this.#routes.set(route.id, route);
       this.#link.send(route.subscribeCommand());
     } catch (thrown) {
@@ -73,25 +91,24 @@ export class Session implements Party {
       cancel: () => {
         this.#end(route);
       },
+      point: () =>
+        route.error === undefined
+          ? { position: this.#progress.positionOf(route.standing), binding: route.binding }
+          : undefined,
     };
   }
 
   barrier(): Promise<void> {
     return new Promise((resolve, reject) => {
       this.#link.checkUsable();
+      for (const { sink } of this.#routes.values()) sink.flush?.();
       const id = this.#nextId();
       this.#barriers.set(id, { resolve, reject });
       this.#send({ op: "barrier", id });
     });
   }
 
-  /** For a session that is left with no subscription, and so has nothing to wait for. */
-  releaseBarriers(): void {
-    for (const barrier of this.#barriers.values()) barrier.resolve();
-    this.#barriers.clear();
-  }
-
-  pace(maxRate: number): void {
+  setMaxRate(maxRate: number): void {
     this.#maxRate = maxRate;
     this.#send({ op: "pace", max_rate: maxRate });
   }
@@ -100,7 +117,7 @@ export class Session implements Party {
   setPaused(paused: boolean): void {
     if (paused === this.#paused) return;
     this.#paused = paused;
-    this.#outage = "the reader fell behind";
+    this.#whyReset = "the reader fell behind";
     if (paused) this.#link.hangUp();
     else this.#link.demand();
   }
@@ -115,7 +132,7 @@ export class Session implements Party {
     const { position, copies } = this.#progress.resumable(bound);
     this.#progress = new Progress(position);
     this.#pieces = [];
-    if (this.#maxRate > 0) this.pace(this.#maxRate);
+    if (this.#maxRate > 0) this.setMaxRate(this.#maxRate);
     for (const route of routes) route.standing = copies.has(route) ? "waiting" : "nowhere";
     for (const route of copies) this.#link.send(route.subscribeCommand());
     if (position !== undefined) this.#send({ op: "resume", position });
@@ -133,7 +150,7 @@ export class Session implements Party {
   }
 
   lost(cause: LivegridError): void {
-    this.#outage = cause.message;
+    this.#whyReset = `the connection was replaced: ${cause.message}`;
     this.#pieces = [];
     const routes = [...this.#routes.values()];
     for (const route of routes) {
@@ -188,7 +205,7 @@ export class Session implements Party {
           route.takeRow(event);
         } else {
           if (event.op === "started") this.#impatient.get(route)?.reset();
-          route.takeNotice(event, this.#outage);
+          route.takeNotice(event, this.#whyReset);
         }
         if (wasQuiet && route.events.length > 0) touched.push(route);
       }
@@ -230,6 +247,10 @@ export class Session implements Party {
     this.#impatient.delete(route);
     for (const change of route.unanswered.splice(0)) change.reject(endedError(route));
     route.sink.end?.();
+    if (this.#onEmpty === undefined) return;
+    for (const barrier of this.#barriers.values()) barrier.resolve(); // Nothing is left to wait for.
+    this.#barriers.clear();
+    this.#onEmpty();
   }
 
   #patienceOf(route: Route): Patience {

@@ -1,8 +1,8 @@
-import { isolated } from "../errors.js";
 import { copyOf, type Input, type Row } from "../values/value.js";
-import { CopyState, type Snapshot } from "./copy_state.js";
+import { type Asked, CopyState, type Snapshot } from "./copy_state.js";
+import { Listeners } from "./listeners.js";
 import { LiveCopy } from "./live_copy.js";
-import type { QueryOptions, Session } from "./session.js";
+import type { Session } from "./session.js";
 
 /**
  * A query's result for `useSyncExternalStore(store.subscribe, store.getSnapshot)`. Making one has no
@@ -10,41 +10,41 @@ import type { QueryOptions, Session } from "./session.js";
  */
 export class Store<R = Row> {
   readonly #session: Session;
-  readonly #state: CopyState;
+  readonly #result: CopyState;
   readonly #initial: Snapshot;
-  readonly #listeners = new Set<() => void>();
-  #wanted: { readonly query: string; readonly parameters: readonly Input[] };
+  readonly #listeners = new Listeners();
+  #wanted: Asked;
   #copy: LiveCopy | undefined;
   #stopping: ReturnType<typeof setTimeout> | undefined;
 
   /** @internal */
-  constructor(session: Session, query: string, options: QueryOptions) {
+  constructor(session: Session, query: string, parameters: readonly Input[]) {
     this.#session = session;
-    this.#wanted = { query, parameters: copyOf(options.parameters) };
-    this.#state = new CopyState(query, this.#wanted.parameters);
-    this.#initial = this.#state.snapshot();
+    this.#wanted = { query, parameters: copyOf(parameters) };
+    this.#result = new CopyState(query, this.#wanted.parameters);
+    this.#initial = this.#result.snapshot();
   }
 
   /** Calls `listener` after each frame that changes the snapshot. Returns what stops that. */
   readonly subscribe = (listener: () => void): (() => void) => {
-    const own = (): void => {
-      listener();
-    };
-    this.#listeners.add(own);
+    const remove = this.#listeners.add(listener);
     clearTimeout(this.#stopping);
     this.#copy ??= this.#start();
     return () => {
-      if (!this.#listeners.delete(own) || this.#listeners.size > 0) return;
+      remove();
+      if (!this.#listeners.isEmpty) return;
+      clearTimeout(this.#stopping);
       // StrictMode subscribes again at once, which should cost no second snapshot.
       this.#stopping = setTimeout(() => {
         this.#copy?.cancel();
         this.#copy = undefined;
+        if (this.#result.error === undefined) this.#result.rest();
       });
     };
   };
 
   /** The same object until something changes. */
-  readonly getSnapshot = (): Snapshot<R> => this.#state.snapshot() as Snapshot<R>;
+  readonly getSnapshot = (): Snapshot<R> => this.#result.snapshot() as Snapshot<R>;
 
   /** What a server renders, and hydration starts from: no rows, and `loading`. */
   readonly getServerSnapshot = (): Snapshot<R> => this.#initial as Snapshot<R>;
@@ -61,18 +61,16 @@ export class Store<R = Row> {
       await copy?.modify(query, parameters);
     } catch (thrown) {
       if (copy !== this.#copy) return;
-      if (this.#wanted === wanted) this.#wanted = this.#state.accepted;
+      if (this.#wanted === wanted) this.#wanted = this.#result.accepted;
       throw thrown;
     }
   }
 
   #start(): LiveCopy {
     const { query, parameters } = this.#wanted;
-    const copy = new LiveCopy(this.#session, query, { parameters }, this.#state);
+    const copy = new LiveCopy(this.#session, query, parameters, this.#result);
     copy.onChange(() => {
-      for (const listener of [...this.#listeners]) {
-        if (this.#listeners.has(listener)) isolated(listener);
-      }
+      this.#listeners.call();
     });
     return copy;
   }

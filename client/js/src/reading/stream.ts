@@ -2,7 +2,13 @@ import { LivegridError } from "../errors.js";
 import type { Input, Row } from "../values/value.js";
 import type { Event } from "./events.js";
 import { netEvents } from "./merge.js";
-import type { Session, SubscribeOptions, Subscription } from "./session.js";
+import { type ResumePoint, toToken } from "./resume_point.js";
+import type { Feed, ListenOptions, Session, Subscription } from "./session.js";
+
+export interface SubscribeOptions extends ListenOptions {
+  /** An earlier stream's `resumeToken`. This one gets what that has missed, or else a `reset`. */
+  resumeToken?: string | undefined;
+}
 
 // Past this many unread events, changes are merged or, with `everyChange`, no longer fetched.
 const UNREAD_EVENTS = 65_536;
@@ -11,8 +17,10 @@ type Step<R> = IteratorResult<Event<R>, undefined>;
 
 /** A query's events, for one reader. The query runs from the start, whether it is read or not. */
 export class EventStream<R = Row> implements Subscription, AsyncIterableIterator<Event<R>> {
-  readonly #subscription: Subscription;
-  readonly #ownSession: Session | undefined;
+  readonly #feed: Feed;
+  readonly #pausable: Session | undefined;
+  readonly #frameEnds = new Map<Event, ResumePoint>(); // Among the unread events.
+  #point: ResumePoint | undefined; // Of those that have been read.
   #events: Event[] = [];
   #read = 0;
   #limit = UNREAD_EVENTS;
@@ -22,32 +30,44 @@ export class EventStream<R = Row> implements Subscription, AsyncIterableIterator
   readonly #waiting: (() => void)[] = [];
 
   /**
-   * With `release`, the session is this stream's alone, until that is called.
+   * With `everyChange` or a `resumeToken`, the session must be this stream's alone.
    * @internal
    */
-  constructor(session: Session, query: string, options: SubscribeOptions, release?: () => void) {
-    this.#ownSession = release && session;
-    this.#subscription = session.subscribe(query, options, {
+  constructor(
+    session: Session,
+    query: string,
+    parameters: readonly Input[],
+    options: SubscribeOptions,
+  ) {
+    this.#pausable = options.everyChange ? session : undefined;
+    this.#feed = session.subscribe(query, parameters, options, {
       take: (events) => {
         this.#take(events);
       },
       end: () => {
+        this.#mark();
         this.#ended = true;
         this.#wake();
-        release?.();
       },
     });
   }
 
+  /** Continues after the events that have been read. Undefined while they end within a frame. */
+  get resumeToken(): string | undefined {
+    this.#mark();
+    return this.#point && toToken(this.#point);
+  }
+
   modify(query: string, parameters: readonly Input[] = []): Promise<void> {
-    return this.#subscription.modify(query, parameters);
+    return this.#feed.modify(query, parameters);
   }
 
   /** Ends the loop, and drops the events that have not been read. */
   cancel(): void {
+    this.#feed.cancel();
     this.#events = [];
     this.#read = 0;
-    this.#subscription.cancel();
+    this.#frameEnds.clear();
   }
 
   [Symbol.asyncIterator](): this {
@@ -57,12 +77,14 @@ export class EventStream<R = Row> implements Subscription, AsyncIterableIterator
   async next(): Promise<Step<R>> {
     while (this.#read === this.#events.length) {
       if (this.#ended) return { done: true, value: undefined };
-      this.#ownSession?.setPaused(false);
+      this.#pausable?.setPaused(false);
       await new Promise<void>((resolve) => this.#waiting.push(resolve));
     }
     const event = this.#events[this.#read++]!;
     if (2 * this.#read >= this.#events.length) this.#dropRead();
     if (event.op === "error") throw new LivegridError(event.code, event.reason);
+    this.#point = this.#frameEnds.get(event);
+    if (this.#point !== undefined) this.#frameEnds.delete(event);
     return { done: false, value: event as Event<R> };
   }
 
@@ -79,15 +101,24 @@ export class EventStream<R = Row> implements Subscription, AsyncIterableIterator
       this.#sinceSnapshot = this.#inSnapshot ? 0 : this.#sinceSnapshot + 1;
     }
     const unread = this.#events.length - this.#read;
-    if (this.#ownSession !== undefined) {
+    if (this.#pausable !== undefined) {
       // A snapshot does not count: after a pause it might be sent again, and again be too much.
-      if (Math.min(unread, this.#sinceSnapshot) > UNREAD_EVENTS) this.#ownSession.setPaused(true);
+      if (Math.min(unread, this.#sinceSnapshot) > UNREAD_EVENTS) this.#pausable.setPaused(true);
     } else if (unread > this.#limit) {
       this.#dropRead();
       this.#events = netEvents(this.#events);
+      this.#frameEnds.clear();
       this.#limit = Math.max(UNREAD_EVENTS, 2 * this.#events.length);
     }
+    this.#mark();
     this.#wake();
+  }
+
+  #mark(): void {
+    const point = this.#ended ? undefined : this.#feed.point();
+    if (point === undefined) return;
+    if (this.#read === this.#events.length) this.#point = point;
+    else this.#frameEnds.set(this.#events.at(-1)!, point);
   }
 
   #dropRead(): void {

@@ -24,6 +24,6 @@ export function valueText(value: Value): string {
 }
 
 /** Parameters that outlive the call. What is not an array is refused when it is sent. */
-export function copyOf(parameters: readonly Input[] = []): readonly Input[] {
+export function copyOf(parameters: readonly Input[]): readonly Input[] {
   return Array.isArray(parameters) ? [...(parameters as Input[])] : parameters;
 }

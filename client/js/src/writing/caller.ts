@@ -21,6 +21,7 @@ export class ScriptError extends LivegridError {
   /** Of the statements before it, which stay applied. */
   readonly results: Result[];
 
+  /** @internal */
   constructor(failure: LivegridError, results: Result[]) {
     super(failure.code, failure.message);
     this.results = results;
@@ -63,7 +64,7 @@ export class Caller implements Party {
       // Without parsing, these two can only err on the safe side.
       const parts = statements.split(";").filter((part) => part.trim() !== "");
       const mayWrite = !parts.every((part) =>
-        /^\s*(?:select|subscribe|show|describe)\b/i.test(part),
+        /^\s*(?:select|subscribe|show|describe|explain)\b/i.test(part),
       );
       this.#lastId = (this.#lastId % 0xffff_ffff) + 1;
       this.#scripts.push({

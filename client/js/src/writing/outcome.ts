@@ -25,6 +25,7 @@ export class RefusedError extends LivegridError implements WriteResult {
   /** The first 10,000. */
   readonly refusals: readonly Refusal[];
 
+  /** @internal */
   constructor(result: WriteResult, refusals: readonly Refusal[], of: number) {
     const { code, reason, index } = refusals[0]!;
     const count = `${String(result.refused)} of ${String(of)} refused`;

@@ -1,15 +1,17 @@
 import { isolated } from "../errors.js";
+import type { Input } from "../values/value.js";
 import type { Event } from "./events.js";
-import type { Session, SubscribeOptions, Subscription } from "./session.js";
+import type { ListenOptions, Session, Subscription } from "./session.js";
 
 export function listen(
   session: Session,
   query: string,
-  options: SubscribeOptions,
+  parameters: readonly Input[],
   onFrame: (events: readonly Event[]) => void,
+  options: ListenOptions,
 ): Subscription {
   let frame: Event[] = [];
-  return session.subscribe(query, options, {
+  const { modify, cancel } = session.subscribe(query, parameters, options, {
     take: (events) => {
       frame = events;
     },
@@ -21,4 +23,5 @@ export function listen(
       });
     },
   });
+  return { modify, cancel };
 }
