@@ -1,5 +1,5 @@
-# Bundles gateway/console and defines ConsoleFiles() in livegrid_console. Run as a script, it writes
-# the source that embeds the bundle.
+# Bundles gateway/console and client/js, and defines ConsoleFiles() in livegrid_console. Run as a
+# script, it writes the source that embeds the bundles.
 if(CMAKE_SCRIPT_MODE_FILE)
   set(entries "")
   function(embed path type file)
@@ -9,6 +9,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
   endfunction()
   embed(/ "text/html; charset=utf-8" ${SOURCE}/index.html)
   embed(/console.js "text/javascript; charset=utf-8" ${BUNDLE}/main.js)
+  embed(/livegrid.js "text/javascript; charset=utf-8" ${BUNDLE}/livegrid.js)
   embed(/console.css "text/css; charset=utf-8" ${BUNDLE}/console.css)
   embed(/icon.svg image/svg+xml ${SOURCE}/icon.svg)
   file(WRITE ${BUNDLE}/files.cc
@@ -26,8 +27,8 @@ set(console_bundle ${PROJECT_BINARY_DIR}/console)
 file(GLOB_RECURSE console_inputs CONFIGURE_DEPENDS
   ${console_source}/*.ts ${console_source}/*.css ${PROJECT_SOURCE_DIR}/client/js/src/*.ts)
 add_custom_command(OUTPUT ${console_bundle}/files.cc
-  COMMAND ${ESBUILD} main.ts console.css --bundle --minify --format=esm --target=es2022
-          --log-level=warning --outdir=${console_bundle}
+  COMMAND ${ESBUILD} main.ts console.css livegrid=data/client.ts --bundle --minify --format=esm
+          --target=es2022 --log-level=warning --outdir=${console_bundle}
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${console_source} -DBUNDLE=${console_bundle}
           -P ${CMAKE_CURRENT_LIST_FILE}
   WORKING_DIRECTORY ${console_source}
