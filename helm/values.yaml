@@ -125,7 +125,7 @@ gateway:
     limits: {memory: 1Gi}
   maxMemoryPercent: 70
   # How long a gateway that is being deleted goes on serving, while Services forget it.
-  drainSeconds: 5
+  shutdownDelaySeconds: 5
   terminationGracePeriodSeconds: 30
   service:
     # Another type also exposes /metrics, which shares the HTTP port.
@@ -192,7 +192,7 @@ etcd:
     digest: ""
     pullPolicy: IfNotPresent
   # 1, 3 or 5. Fixed, as is storage.
-  members: 3
+  count: 3
   storage: {size: 4Gi, className: ""}
   # "existing" while a member that has lost its volume joins again. Changing it restarts nothing.
   initialClusterState: new
@@ -218,7 +218,7 @@ networkPolicy:
     - namespaceSelector: {}
 
 # One pod of a role at a time.
-podDisruptionBudgets:
+podDisruptionBudget:
   enabled: true
 
 # The first two need the Prometheus Operator, which may select them by their labels.

@@ -13,7 +13,7 @@ etcd.endpoints: {{ ternary "bundled" "external" (empty .Values.etcd.endpoints) }
 {{- end }}
 
 {{- define "livegrid.fixed.etcd" -}}
-etcd.members: "{{ int .Values.etcd.members }}"
+etcd.count: "{{ int .Values.etcd.count }}"
 etcd.storage.size: "{{ include "livegrid.bytes" .Values.etcd.storage.size }}"
 etcd.storage.className: {{ quote .Values.etcd.storage.className }}
 tls.etcd.enabled: "{{ .Values.tls.etcd.enabled }}"

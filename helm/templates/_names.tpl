@@ -53,7 +53,7 @@ imagePullPolicy: {{ $image.pullPolicy }}
 
 {{/* The names of the bundled etcd's members, with spaces between them. */}}
 {{- define "livegrid.etcdMembers" -}}
-{{- range until (int .Values.etcd.members) }}{{ if . }} {{ end }}{{ include "livegrid.name" $ }}-etcd-{{ . }}{{ end -}}
+{{- range until (int .Values.etcd.count) }}{{ if . }} {{ end }}{{ include "livegrid.name" $ }}-etcd-{{ . }}{{ end -}}
 {{- end }}
 
 {{- define "livegrid.accessSecret" -}}

@@ -112,7 +112,7 @@ resources:
 {{/* (list $ SUFFIX COMPONENT SELECTOR) */}}
 {{- define "livegrid.budget" -}}
 {{- $ := first . -}}
-{{- if $.Values.podDisruptionBudgets.enabled }}
+{{- if $.Values.podDisruptionBudget.enabled }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

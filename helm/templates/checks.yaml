@@ -35,8 +35,8 @@
 {{- end -}}
 
 {{- with $v.gateway -}}
-  {{- if lt (int .terminationGracePeriodSeconds) (add .drainSeconds 5) -}}
-    {{- fail "gateway.terminationGracePeriodSeconds must be at least 5 more than gateway.drainSeconds" -}}
+  {{- if lt (int .terminationGracePeriodSeconds) (add .shutdownDelaySeconds 5) -}}
+    {{- fail "gateway.terminationGracePeriodSeconds must be at least 5 more than gateway.shutdownDelaySeconds" -}}
   {{- end -}}
   {{- if and .autoscaling.enabled (gt (int .autoscaling.min) (int .autoscaling.max)) -}}
     {{- fail "gateway.autoscaling.min is above gateway.autoscaling.max" -}}

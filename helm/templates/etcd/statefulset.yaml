@@ -15,7 +15,7 @@ metadata:
   annotations:
     livegrid/fixed: {{ include "livegrid.fixed.etcd" . | fromYaml | toJson | quote }}
 spec:
-  replicas: {{ int $etcd.members }}
+  replicas: {{ int $etcd.count }}
   serviceName: {{ include "livegrid.name" . }}-etcd
   # No member is ready without a majority.
   podManagementPolicy: Parallel
@@ -42,7 +42,10 @@ spec:
             - --initial-advertise-peer-urls={{ $scheme }}://$(POD_NAME).{{ $domain }}:2380
             - --initial-cluster={{ join "," $peers }}
             - --initial-cluster-token={{ $domain }}
-            - --auto-compaction-retention=1h
+            # Each change of the map is a whole copy, and nothing reads the old ones. By default etcd
+            # keeps them all on its disk, and the last 100,000 in memory.
+            - --auto-compaction-retention=5m
+            - --snapshot-count=1000
             # The default in 3.5. Without it a member that comes back forces an election.
             - --pre-vote=true
             - --logger=zap

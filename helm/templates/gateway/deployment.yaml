@@ -49,10 +49,10 @@ spec:
             - {name: grpc, containerPort: 7400}
             - {name: http, containerPort: 7480}
           {{- include "livegrid.probes" (list "http" (ternary "HTTPS" "HTTP" .Values.tls.clients.enabled)) | nindent 10 }}
-          {{- if $gateway.drainSeconds }}
+          {{- if $gateway.shutdownDelaySeconds }}
           lifecycle:
             preStop:
-              exec: {command: [sleep, "{{ int $gateway.drainSeconds }}"]}
+              exec: {command: [sleep, "{{ int $gateway.shutdownDelaySeconds }}"]}
           {{- end }}
           volumeMounts: {{- include "livegrid.serverMounts" $links | trim | nindent 12 }}
       volumes: {{- include "livegrid.serverVolumes" $links | trim | nindent 8 }}

@@ -105,6 +105,23 @@ def test_old_backups_go_only_for_a_good_one_and_the_chosen_one_is_restored(sandb
     assert admin.column("select id from t") == [7]
 
 
+def test_a_backup_clears_what_killed_jobs_of_its_own_grid_have_left(sandbox, server):
+    folder = sandbox.folder / "backups"
+    folder.mkdir()
+    unchecked = "ns.t-livegrid-20000101T000000Z.backup.unchecked"
+    left = {unchecked, f"{unchecked}.aBc123"}
+    foreign = unchecked.replace("livegrid", "livegrid-b")
+    for name in (*left, foreign):
+        (folder / name).touch()
+        os.utime(folder / name, (0, 0))
+    running = unchecked.replace("2000", "2001")
+    (folder / running).touch()
+
+    release = render({"backup.enabled": True, "access.enabled": False})
+    run(sandbox, release, "backup", server.address)
+    assert {name for name in os.listdir(folder) if "unchecked" in name} == {foreign, running}
+
+
 DNS = "kubernetes.default.svc.cluster.local"
 NODES = "t-livegrid-node.ns.svc.cluster.local"
 

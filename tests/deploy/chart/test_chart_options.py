@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 import yaml
-from rendering import CHART, containers, environment, flags, helm, named, render
+from rendering import CHART, containers, environment, flags, helm, named, refusal, render
 from variants import DIGEST, POD, RESOURCES, VARIANTS, variant
 
 from harness import ROOT, missing
@@ -325,6 +325,27 @@ def test_the_alerts_are_those_of_deploy_narrowed_to_the_release(sandbox):
         assert rule["annotations"]["runbook_url"].startswith("https://docs.example/docs/")
     promtool = shutil.which("promtool") or missing("promtool")
     subprocess.run([promtool, "check", "rules", sandbox.file("r", yaml.dump(spec))], check=True)
+
+
+def test_the_bundled_etcd_keeps_few_old_maps():
+    etcd = variant("default").container("etcd")
+    assert flags(etcd, "auto-compaction-retention") == ["5m"]
+    # etcd holds 5,000 more for slow members, and Go's collector doubles what is held.
+    [entries] = flags(etcd, "snapshot-count")
+    map_of_256_partitions = 20_000
+    limit = int(etcd["resources"]["limits"]["memory"].removesuffix("Mi")) * 2**20
+    assert 2 * (int(entries) + 5000) * map_of_256_partitions < limit / 2
+
+
+def test_another_chart_can_include_it_on_a_condition(tmp_path):
+    shutil.copytree(CHART, tmp_path / "charts/livegrid")
+    wanted = {"name": "livegrid", "version": "*", "condition": "livegrid.enabled"}
+    parent = {"apiVersion": "v2", "name": "app", "version": "1.0.0", "dependencies": [wanted]}
+    (tmp_path / "Chart.yaml").write_text(yaml.dump(parent))
+    included = render({"livegrid.enabled": True}, chart=tmp_path)
+    assert included.pods.keys() == variant("default").pods.keys()
+    assert render({"livegrid.enabled": False}, chart=tmp_path).objects == []
+    assert "enabled" in refusal({"enabled": False})
 
 
 def test_the_packaged_chart_carries_the_alerts_and_the_dashboard(tmp_path):

@@ -49,7 +49,7 @@ def test_a_value_of_the_wrong_form_is_named():
         "gateway.count": 0,
         "gateway.service.type": "Ingress",
         "gateway.allowOrigins": ["app.example"],
-        "etcd.members": 2,
+        "etcd.count": 2,
         "etcd.endpoints": ["http://etcd:2379"],
         "multicast.group": "10.0.0.1",
         "backup.schedule": "daily",
@@ -72,7 +72,7 @@ def test_a_value_of_the_wrong_form_is_named():
         ({"node.resources.limits.memory": None}, "memory"),
         ({"node.resources.limits.memory": "512m"}, "node.resources.limits.memory is 512m"),
         ({"gateway.resources.limits.memory": "1G"}, "gateway.resources.requests.memory is above"),
-        ({"gateway.drainSeconds": 26}, "gateway.drainSeconds"),
+        ({"gateway.shutdownDelaySeconds": 26}, "gateway.shutdownDelaySeconds"),
         ({"gateway.autoscaling": {"enabled": True, "min": 9}}, "gateway.autoscaling.min"),
         (
             {"gateway.autoscaling.enabled": True, "gateway.resources.requests.cpu": None},

@@ -100,7 +100,7 @@ def test_secrets_are_new_for_a_release_and_survive_its_upgrades(kubeconfig):
         ("tls.cluster.enabled", True),
         ("tls.etcd.enabled", True),
         ("etcd.endpoints", ["etcd:2379"]),
-        ("etcd.members", 5),
+        ("etcd.count", 5),
     ],
 )
 def test_a_fixed_value_cannot_change(kubeconfig, name, value):

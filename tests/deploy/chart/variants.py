@@ -26,11 +26,11 @@ VARIANTS = {
         "node.count": 1,
         "node.failureDomain": "none",
         "gateway.count": 1,
-        "gateway.drainSeconds": 0,
-        "etcd.members": 1,
+        "gateway.shutdownDelaySeconds": 0,
+        "etcd.count": 1,
         "access.enabled": False,
         "networkPolicy.enabled": False,
-        "podDisruptionBudgets.enabled": False,
+        "podDisruptionBudget.enabled": False,
     },
     "tuned": {
         "image": {"repository": "r.example:5000/grid", "tag": "1.10", "pullPolicy": "Always"},
@@ -62,7 +62,7 @@ VARIANTS = {
         },
         "etcd": {
             "image": {"repository": "e", "tag": "v3", "digest": DIGEST, "pullPolicy": "Never"},
-            "members": 5,
+            "count": 5,
             "storage": {"size": "8Gi", "className": "ssd"},
             "initialClusterState": "existing",
         },

@@ -87,7 +87,7 @@ def test_the_smallest_grid_serves_without_access_rules(release):
             "access": {"enabled": False},
             "node": {"count": 1},
             "gateway": {"count": 1},
-            "etcd": {"members": 1},
+            "etcd": {"count": 1},
         }
     )
     release.upgrade({"logFormat": "text"})
