@@ -33,6 +33,8 @@ def main(folder: Path) -> int:
     print("\n== summary")
     for reason, count in skips.most_common():
         print(f"skipped {count:>4}: {reason}")
+    if any("is missing" in reason for reason in skips):
+        print("CONTRIBUTING.md says where to get what is missing.")
     for failure in failures:
         print(f"FAILED in {failure}")
     failed_steps = 0

@@ -139,8 +139,9 @@ def test_other():
 """)
     # Its output ends only when the busy core of the second round has ended too.
     summary = machine.dev("repeat", "2", "-n0", status=1).partition("== summary\n")[2]
-    assert summary.splitlines()[:2] == [
+    assert summary.splitlines()[:3] == [
         "skipped    2: helm is missing",
+        "CONTRIBUTING.md says where to get what is missing.",
         "FAILED in round-1: test_it.test_flaky",
     ]
     assert re.search(r"^round 1 +FAILED .*\nround 2, busy core +ok ", summary, re.M)

@@ -24,7 +24,7 @@ CASES = [
 @pytest.fixture(scope="module", autouse=True)
 def tools():
     if not (shutil.which("node") and (MODULES / "ws").exists()):
-        missing("Node with node_modules (./dev test installs them)")
+        missing("node or node_modules")
 
 
 @pytest.fixture(scope="module")

@@ -32,7 +32,7 @@ class Driver:
             missing(program)
         self._speaks_http = name == "javascript"
         if self._speaks_http and not (ROOT / "node_modules/ws").exists():
-            missing("node_modules (./dev test installs it)")
+            missing("node or node_modules")
         self._names = 0
         self._owed = False
         self.process = sandbox.start(

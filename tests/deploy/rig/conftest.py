@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("counting", "controllers", "release")
+pytest.register_assert_rewrite("counting", "controllers", "network", "release")
 
 from fabric import Fabric  # noqa: E402
 from kube import Kube  # noqa: E402
