@@ -64,7 +64,10 @@ absl::Status Following::Subscribe() {
 }
 
 client::Subscriber& Following::MakePrinter(size_t number) {
-  if (options_.format == Format::kTable) return dashboard_.Add(queries_[number].text);
+  if (options_.format == Format::kTable) {
+    const FollowedQuery& query = queries_[number];
+    return dashboard_.Add(query.title.empty() ? query.text : "", query.title, query.beside);
+  }
   if (options_.format == Format::kCsv) {
     return *printers_.emplace_back(std::make_unique<CsvEvents>(output_));
   }
@@ -106,7 +109,7 @@ void Following::PrintLastView() {
   dashboard_.Draw(canvas, now);
   const std::vector<std::string> lines = dashboard_.Draw(canvas, now + std::chrono::hours(1));
   // The query is on the screen already, and the state no longer holds.
-  for (size_t i = LiveTable::kLinesAboveRows - 1; i < lines.size(); ++i) {
+  for (size_t i = dashboard_.tables().front().lines_above_rows() - 1; i < lines.size(); ++i) {
     if (!lines[i].empty()) output_.buffer() += lines[i] + '\n';
   }
   output_.Flush().IgnoreError();
@@ -114,8 +117,10 @@ void Following::PrintLastView() {
 
 void Following::PrintTables() {
   for (size_t i = 0; i < queries_.size(); ++i) {
-    if (queries_.size() > 1) {
-      output_.buffer() += fmt::format("{}{}\n", i > 0 ? "\n" : "", Printable(queries_[i].text));
+    const FollowedQuery& query = queries_[i];
+    if (queries_.size() > 1 || !query.title.empty()) {
+      if (i > 0) output_.buffer() += '\n';
+      output_.buffer() += Printable(query.title.empty() ? query.text : query.title) + '\n';
     }
     dashboard_.tables()[i].PrintAll(output_);
   }

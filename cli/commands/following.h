@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/commands/followed_queries.h"
+#include "cli/commands/query_file.h"
 #include "cli/commands/resume_file.h"
 #include "cli/output/dashboard.h"
 #include "cli/output/format.h"
@@ -16,11 +17,6 @@
 #include "client/cpp/session.h"
 
 namespace livegrid::cli {
-
-struct FollowedQuery {
-  std::string text;
-  std::string place;  // In its file, if it has one.
-};
 
 struct FollowOptions {
   Format format = Format::kJsonl;

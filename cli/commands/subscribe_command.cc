@@ -1,31 +1,12 @@
-#include <algorithm>
-
 #include "cli/commands/client_flags.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/following.h"
 #include "cli/commands/parameter_flag.h"
 #include "cli/process/exit.h"
-#include "cli/process/input.h"
 #include "cli/process/signals.h"
-#include "common/query/sql.h"
 
 namespace livegrid::cli {
 namespace {
-
-absl::StatusOr<std::vector<FollowedQuery>> ReadQueries(const std::string& path) {
-  LG_ASSIGN_OR_RETURN(const std::string file, ReadWholeFile(path, limits::kQueryFileBytes));
-  std::vector<FollowedQuery> queries;
-  std::string_view rest = file;
-  for (size_t number = 1; !rest.empty(); ++number) {
-    std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    if (SplitScript(line).empty()) continue;
-    queries.push_back({std::string(line), fmt::format("{}: line {}", Excerpt(path), number)});
-  }
-  if (queries.empty()) return InvalidArgument("{} has no queries", Excerpt(path));
-  return queries;
-}
 
 class SubscribeCommand final : public Command {
  public:
@@ -39,7 +20,9 @@ class SubscribeCommand final : public Command {
 
   void Declare(FlagSet& flags) override {
     flags.Positional("QUERY", query_, "a SELECT or SUBSCRIBE statement");
-    flags.String("file", file_, "QUERIES", "follow each line of this file instead");
+    flags.String("file", file_, "QUERIES",
+                 "follow each line of this file instead; a line `-- title: TEXT` names the next "
+                 "one's table");
     DeclareParameters(flags, options_.subscription.parameters);
     flags.Bool("until-live", options_.until_live, "exit once every query has its current result");
     flags.Rate("max-rate", options_.max_rate,
@@ -56,7 +39,7 @@ class SubscribeCommand final : public Command {
       return FailUsage(help().name, "subscribe needs either QUERY or --file");
     }
     absl::StatusOr<std::vector<FollowedQuery>> queries =
-        file_.empty() ? std::vector<FollowedQuery>{{.text = query_}} : ReadQueries(file_);
+        file_.empty() ? std::vector<FollowedQuery>{{.text = query_}} : ReadQueryFile(file_);
     if (!queries.ok()) return Finish(queries.status());
     options_.numbered = !file_.empty();
     options_.format =

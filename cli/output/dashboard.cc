@@ -5,14 +5,17 @@
 namespace livegrid::cli {
 namespace {
 
-// A table's lines other than its rows, with the blank one after it.
-constexpr size_t kTableOverhead = LiveTable::kLinesAboveRows + 1;
+// Room for a state and a short title. Two such tables fill a window of 80 columns.
+constexpr size_t kNarrowestTable = 39;
+constexpr size_t kGutter = 2;
+
+size_t WidthOf(const LiveTable& table) { return std::max(table.width(), kNarrowestTable); }
 
 }  // namespace
 
-LiveTable& Dashboard::Add(std::string_view query, std::string_view caption) {
-  most_rows_.push_back(1);
-  return tables_.emplace_back(query, caption);
+LiveTable& Dashboard::Add(std::string_view query, std::string_view title, bool beside) {
+  places_.push_back({.beside = beside});
+  return tables_.emplace_back(query, title);
 }
 
 void Dashboard::SetHeadline(std::string headline) {
@@ -32,20 +35,25 @@ bool Dashboard::NeedsDrawing() const {
 }
 
 std::vector<std::string> Dashboard::Draw(const Canvas& canvas, Time now) {
+  // A table learns its width by being drawn, and the layout depends on that.
+  while (true) {
+    const size_t before = TotalWidth();
+    std::vector<std::string> lines = DrawOnce(canvas, now);
+    if (TotalWidth() == before) return lines;
+  }
+}
+
+std::vector<std::string> Dashboard::DrawOnce(const Canvas& canvas, Time now) {
   std::vector<std::string> lines;
   if (!headline_.empty()) lines = {StyledLine(canvas).Add(headline_, style::kBold).text(), ""};
   const size_t taken = lines.size() + footer_.size();
-  const std::vector<size_t> shares = ShareRows(canvas.height - std::min(taken, canvas.height));
-  for (size_t i = 0; i < shares.size(); ++i) {
-    Canvas part = canvas;
-    part.height = LiveTable::kLinesAboveRows + shares[i];
-    const size_t end = lines.size() + part.height + 1;
-    tables_[i].Draw(part, now, lines);
-    lines.resize(end);
-  }
-  if (shares.size() < tables_.size()) {
-    if (!shares.empty()) lines.pop_back();
-    const std::string note = fmt::format("{} of {} queries fit in this window", shares.size(),
+  const std::vector<Band> bands =
+      Arrange(canvas.width, canvas.height - std::min(taken, canvas.height));
+  for (const Band& band : bands) DrawBand(band, canvas, now, lines);
+  drawn_tables_ = bands.empty() ? 0 : bands.back().end;
+  if (drawn_tables_ < tables_.size()) {
+    if (!bands.empty()) lines.pop_back();
+    const std::string note = fmt::format("{} of {} queries fit in this window", drawn_tables_,
                                          WithCommas(tables_.size()));
     lines.push_back(StyledLine(canvas).Add(note, style::kNotable).text());
   }
@@ -53,24 +61,67 @@ std::vector<std::string> Dashboard::Draw(const Canvas& canvas, Time now) {
     lines.push_back(StyledLine(canvas).Add(text, style::kDim).text());
   }
   if (lines.size() > canvas.height) lines.resize(canvas.height);
-  drawn_tables_ = shares.size();
   changed_ = false;
   return lines;
 }
 
-std::vector<size_t> Dashboard::ShareRows(size_t height) {
-  std::vector<size_t> shares(std::min(tables_.size(), height / (kTableOverhead + 1)), 1);
-  size_t spare = height - (shares.size() * (kTableOverhead + 1));
+std::vector<Dashboard::Band> Dashboard::Arrange(size_t width, size_t height) {
+  std::vector<Band> bands;
+  size_t spare = height;
+  for (size_t first = 0; first < tables_.size(); first = bands.back().end) {
+    const Band band = BandFrom(first, width);
+    const size_t least = band.lines_above_rows + band.rows + 1;  // With the blank line after it.
+    if (least > spare) break;
+    spare -= least;
+    bands.push_back(band);
+  }
   for (size_t before = 0; spare != before;) {
     before = spare;
-    for (size_t i = 0; i < shares.size() && spare > 0; ++i) {
-      most_rows_[i] = std::max(most_rows_[i], tables_[i].size());
-      if (shares[i] == most_rows_[i]) continue;
-      ++shares[i];
+    for (Band& band : bands) {
+      if (spare == 0 || band.rows == band.wanted_rows) continue;
+      ++band.rows;
       --spare;
     }
   }
-  return shares;
+  return bands;
+}
+
+Dashboard::Band Dashboard::BandFrom(size_t first, size_t width) {
+  Band band{.first = first, .end = first};
+  for (size_t used = 0; band.end < tables_.size(); ++band.end, used += kGutter) {
+    const LiveTable& table = tables_[band.end];
+    Place& place = places_[band.end];
+    used += WidthOf(table);
+    if (band.end > first && (!place.beside || used > width)) break;
+    place.most_rows = std::max(place.most_rows, table.size());
+    band.wanted_rows = std::max(band.wanted_rows, place.most_rows);
+    band.lines_above_rows = std::max(band.lines_above_rows, table.lines_above_rows());
+  }
+  return band;
+}
+
+void Dashboard::DrawBand(const Band& band, const Canvas& canvas, Time now,
+                         std::vector<std::string>& lines) {
+  std::vector<std::string> drawn(band.lines_above_rows + band.rows);
+  for (size_t i = band.first, left = 0; i < band.end; ++i) {
+    const bool is_last = i + 1 == band.end;
+    const Canvas part{is_last ? canvas.width - left : WidthOf(tables_[i]), drawn.size(),
+                      canvas.styled};
+    std::vector<StyledLine> own = tables_[i].Draw(part, now);
+    own.resize(drawn.size(), StyledLine(part));
+    for (size_t y = 0; y < own.size(); ++y) drawn[y] += own[y].padded() + std::string(kGutter, ' ');
+    left += part.width + kGutter;
+  }
+  for (const std::string& line : drawn) {
+    lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+  lines.emplace_back();
+}
+
+size_t Dashboard::TotalWidth() const {
+  size_t width = 0;
+  for (const LiveTable& table : tables_) width += table.width();
+  return width;
 }
 
 }  // namespace livegrid::cli

@@ -9,11 +9,12 @@
 
 namespace livegrid::cli {
 
-// Live tables one above another, sharing a canvas between a headline and a footer.
+// Live tables that share a canvas between a headline and a footer.
 class Dashboard {
  public:
-  // The table lives as long as the dashboard.
-  LiveTable& Add(std::string_view query, std::string_view caption = "");
+  // The table lives as long as the dashboard. It stands below the last one, or with `beside` to its
+  // right while the canvas is wide enough.
+  LiveTable& Add(std::string_view query, std::string_view title = "", bool beside = false);
   const std::deque<LiveTable>& tables() const { return tables_; }
 
   // Printable text. An empty headline takes no room.
@@ -25,11 +26,28 @@ class Dashboard {
   std::vector<std::string> Draw(const Canvas& canvas, Time now);
 
  private:
-  // How many rows each of the first tables may show, for as many as fit in `height` lines.
-  std::vector<size_t> ShareRows(size_t height);
+  struct Place {
+    bool beside = false;
+    size_t most_rows = 1;  // That it has had: the layout does not follow every remove.
+  };
+  // Tables that stand side by side.
+  struct Band {
+    size_t first = 0;
+    size_t end = 0;
+    size_t lines_above_rows = 0;
+    size_t wanted_rows = 0;
+    size_t rows = 1;
+  };
+
+  std::vector<std::string> DrawOnce(const Canvas& canvas, Time now);
+  // As many as fit, each with its share of the rows.
+  std::vector<Band> Arrange(size_t width, size_t height);
+  Band BandFrom(size_t first, size_t width);
+  void DrawBand(const Band& band, const Canvas& canvas, Time now, std::vector<std::string>& lines);
+  size_t TotalWidth() const;
 
   std::deque<LiveTable> tables_;
-  std::vector<size_t> most_rows_;  // That each has had: the layout does not follow every remove.
+  std::vector<Place> places_;  // Of each table.
   size_t drawn_tables_ = 0;
   std::string headline_;
   std::vector<std::string> footer_;

@@ -19,7 +19,11 @@ std::string_view MarkFor(const Value& before, const Value& after) {
   return std::is_lt(CompareValues(before, after)) ? style::kGood : style::kBad;
 }
 
-std::string OnOneLine(std::string_view text) {
+size_t TotalWidth(std::span<const size_t> widths) {
+  return std::reduce(widths.begin(), widths.end(), kGap * widths.size());
+}
+
+std::string Squeezed(std::string_view text) {
   std::string line;
   for (const char c : text) {
     const bool space = c == ' ' || c == '\n' || c == '\r' || c == '\t';
@@ -39,8 +43,10 @@ std::string RowCounts(uint64_t shown, uint64_t held, uint64_t matching) {
 
 }  // namespace
 
-LiveTable::LiveTable(std::string_view query, std::string_view caption)
-    : query_(OnOneLine(query)), caption_(caption) {}
+LiveTable::LiveTable(std::string_view query, std::string_view title)
+    : query_(Squeezed(query)), title_(Squeezed(title)) {}
+
+size_t LiveTable::width() const { return TotalWidth(widths_); }
 
 void LiveTable::OnStarted(const ResultLayout& layout) {
   LiveCopy::OnStarted(layout);
@@ -66,7 +72,7 @@ void LiveTable::OnTotal(uint64_t rows) {
 
 void LiveTable::OnStale(const absl::Status& reason) {
   LiveCopy::OnStale(reason);
-  stale_reason_ = OnOneLine(Message(reason));
+  stale_reason_ = Squeezed(Message(reason));
 }
 
 void LiveTable::OnReset(const absl::Status& reason) {
@@ -74,24 +80,23 @@ void LiveTable::OnReset(const absl::Status& reason) {
   changed_ = true;
 }
 
-void LiveTable::Draw(const Canvas& canvas, Time now, std::vector<std::string>& lines) {
+std::vector<StyledLine> LiveTable::Draw(const Canvas& canvas, Time now) {
   std::vector<std::pair<std::string, DrawnRow>> rows;
-  for (const uint32_t row : Sorted(canvas.height - kLinesAboveRows)) {
+  for (const uint32_t row : Sorted(canvas.height - lines_above_rows())) {
     std::string key = KeyOf(row);
     DrawnRow drawn = Compare(row, key, now);
     rows.emplace_back(std::move(key), std::move(drawn));
   }
   const std::vector<size_t> widths = FittedWidths(canvas.width);
 
-  lines.push_back(StateLine(canvas, rows.size()));
-  lines.push_back(StyledLine(canvas).Add("  ").Add(query_, style::kCode).text());
-  StyledLine names(canvas);
+  std::vector<StyledLine> lines = {StateLine(canvas, rows.size())};
+  if (!query_.empty()) lines.emplace_back(canvas).Add("  ").Add(query_, style::kCode);
+  StyledLine& names = lines.emplace_back(canvas);
   for (size_t i = 0; i < widths.size(); ++i) {
     const ColumnSpec& column = shown_.specs()[i];
     const std::string name = Truncate(Printable(column.name), widths[i]);
     names.Add("  ").Add(Pad(name, widths[i], column.type.is_numeric()), style::kHeading);
   }
-  lines.push_back(names.text());
 
   drawn_.clear();
   for (auto& [key, row] : rows) {
@@ -101,6 +106,7 @@ void LiveTable::Draw(const Canvas& canvas, Time now, std::vector<std::string>& l
   changed_ = false;
   drawn_state_ = state();
   drawn_at_ = now;
+  return lines;
 }
 
 void LiveTable::PrintAll(Output& output) const {
@@ -139,11 +145,8 @@ LiveTable::DrawnRow LiveTable::Compare(size_t row, const std::string& key, Time 
 // Text gives way first, the widest column most. Numbers keep their digits until the line ends.
 std::vector<size_t> LiveTable::FittedWidths(size_t width) const {
   std::vector<size_t> widths = widths_;
-  const auto total = [&] {
-    return std::reduce(widths.begin(), widths.end(), kGap * widths.size());
-  };
-  for (size_t cap = std::min(width, kWidestColumn); cap >= kNarrowestColumn && total() > width;
-       --cap) {
+  for (size_t cap = std::min(width, kWidestColumn);
+       cap >= kNarrowestColumn && TotalWidth(widths) > width; --cap) {
     for (size_t i = 0; i < widths.size(); ++i) {
       if (shown_.specs()[i].type.is_text()) widths[i] = std::min(widths[i], cap);
     }
@@ -151,26 +154,26 @@ std::vector<size_t> LiveTable::FittedWidths(size_t width) const {
   return widths;
 }
 
-std::string LiveTable::StateLine(const Canvas& canvas, size_t rows_shown) const {
+StyledLine LiveTable::StateLine(const Canvas& canvas, size_t rows_shown) const {
   StyledLine line(canvas);
-  if (!status().ok()) {
-    return line.Add("✗ error  ", style::kBad).Add(OnOneLine(Message(status()))).text();
-  }
   const bool stale = state() == State::kStale;
-  if (state() == State::kLive) {
+  if (!status().ok()) {
+    line.Add("✗ error  ", style::kBad);
+  } else if (state() == State::kLive) {
     line.Add("● live  ", style::kGood);
   } else {
     line.Add(stale ? "○ stale  " : "○ loading  ", style::kNotable);
   }
-  if (!caption_.empty()) line.Add(caption_, style::kBold).Add("  ");
-  line.Add(fmt::format("{} · {}", RowCounts(rows_shown, size(), total().value_or(size())),
-                       stale ? stale_reason_ : Counted(changes_, "change")),
-           style::kDim);
-  return line.text();
+  if (!title_.empty()) line.Add(title_, style::kBold).Add("  ");
+  if (!status().ok()) return line.Add(Squeezed(Message(status())));
+  line.Add(RowCounts(rows_shown, size(), total().value_or(size())), style::kDim);
+  const std::string news = " · " + (stale ? stale_reason_ : Counted(changes_, "change"));
+  if (stale || DisplayWidth(news) <= line.room()) line.Add(news, style::kDim);
+  return line;
 }
 
-std::string LiveTable::RowLine(const Canvas& canvas, const DrawnRow& row,
-                               std::span<const size_t> widths, Time now) const {
+StyledLine LiveTable::RowLine(const Canvas& canvas, const DrawnRow& row,
+                              std::span<const size_t> widths, Time now) const {
   const bool is_new = now < row.new_until;
   StyledLine line(canvas);
   line.Add(is_new ? "+" : " ", is_new ? style::kNotable : style::kPlain);
@@ -183,7 +186,7 @@ std::string LiveTable::RowLine(const Canvas& canvas, const DrawnRow& row,
     line.Add(Pad(Truncate(cell.text, widths[i]), widths[i], shown_.specs()[i].type.is_numeric()),
              style);
   }
-  return line.text();
+  return line;
 }
 
 }  // namespace livegrid::cli

@@ -19,14 +19,16 @@ namespace livegrid::cli {
 // one drawing with the last, so an event costs no more than it does any copy.
 class LiveTable final : public client::LiveCopy {
  public:
-  // The query, the state and the column names.
-  static constexpr size_t kLinesAboveRows = 3;
+  // Either may be empty, and is then not shown.
+  LiveTable(std::string_view query, std::string_view title);
 
-  // `caption` may be empty.
-  LiveTable(std::string_view query, std::string_view caption);
+  // The state with the title, the query, and the column names.
+  size_t lines_above_rows() const { return query_.empty() ? 2 : 3; }
+  // What it takes to cut none of the values that it has drawn.
+  size_t width() const;
 
-  // Appends at most `canvas.height` lines, which must leave room for a row.
-  void Draw(const Canvas& canvas, Time now, std::vector<std::string>& lines);
+  // At most `canvas.height` lines, which must leave room for a row.
+  std::vector<StyledLine> Draw(const Canvas& canvas, Time now);
   // Whether drawing again could give other lines.
   bool NeedsDrawing() const { return changed_ || state() != drawn_state_ || fades_at_ > drawn_at_; }
   // The whole copy as a plain table, in order.
@@ -53,12 +55,12 @@ class LiveTable final : public client::LiveCopy {
   std::string KeyOf(size_t row) const;
   DrawnRow Compare(size_t row, const std::string& key, Time now);
   std::vector<size_t> FittedWidths(size_t width) const;
-  std::string StateLine(const Canvas& canvas, size_t rows_shown) const;
-  std::string RowLine(const Canvas& canvas, const DrawnRow& row, std::span<const size_t> widths,
-                      Time now) const;
+  StyledLine StateLine(const Canvas& canvas, size_t rows_shown) const;
+  StyledLine RowLine(const Canvas& canvas, const DrawnRow& row, std::span<const size_t> widths,
+                     Time now) const;
 
   std::string query_;
-  std::string caption_;
+  std::string title_;
   std::string stale_reason_;
   ShownColumns shown_;
   uint64_t changes_ = 0;  // Since the snapshot.

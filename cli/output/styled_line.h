@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "cli/output/terminal_text.h"
 
@@ -34,16 +35,19 @@ class StyledLine {
 
   StyledLine& Add(std::string_view printable, std::string_view style = style::kPlain) {
     const std::string fitted = Truncate(printable, room_);
-    room_ = fitted == printable ? room_ - DisplayWidth(fitted) : 0;
+    room_ -= DisplayWidth(fitted);
     if (styled_ && !style.empty()) {
       text_.append("\x1b[").append(style).append("m").append(fitted).append("\x1b[m");
     } else {
       text_ += fitted;
     }
+    if (fitted != printable) text_.append(std::exchange(room_, 0), ' ');
     return *this;
   }
 
   size_t room() const { return room_; }
+  // As wide as the canvas.
+  std::string padded() const { return text_ + std::string(room_, ' '); }
   std::string text() const { return text_.substr(0, text_.find_last_not_of(' ') + 1); }
 
  private:

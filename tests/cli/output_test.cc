@@ -123,7 +123,7 @@ TEST(LiveTable, ShowsAWindowInItsOrderWithItsTotal) {
   table.OnTotal(1234);
   table.OnLive();
   std::vector<std::string> lines;
-  table.Draw({}, Time(), lines);
+  for (const StyledLine& line : table.Draw({}, Time())) lines.push_back(line.text());
   EXPECT_THAT(lines, ElementsAre("● live  3 of 1,234 rows · 0 changes", "  q", "  id  name",
                                  "   3  high", "   1  low", "   2  none"));
 }
@@ -253,8 +253,10 @@ TEST(StatusPrinter, NamesNodesInATableAndLeavesPlacementOutForOneProcess) {
   EXPECT_EQ(csv(status), "id,primary,committed,rows,lag\n0,a,5,3,2\n1,b,,,\n");
 }
 
-LiveTable& AddLiveTable(Dashboard& dashboard, std::initializer_list<int64_t> ids) {
-  LiveTable& table = dashboard.Add("select name,\n  volume from t");
+LiveTable& AddLiveTable(Dashboard& dashboard, std::initializer_list<int64_t> ids,
+                        std::string_view title = "", bool beside = false) {
+  LiveTable& table =
+      dashboard.Add(title.empty() ? "select name,\n  volume from t" : "", title, beside);
   table.OnStarted(Layout());
   for (const int64_t id : ids) Deliver(table, EventKind::kAdd, id, std::string("日本語 text"), id);
   table.OnLive();
@@ -273,19 +275,43 @@ TEST(Dashboard, ShowsTheFirstRowsByKey) {
                           "  10  日本語 text      10", ""));
 }
 
+TEST(Dashboard, PutsTablesSideBySideWhileTheyFit) {
+  Dashboard dashboard;
+  AddLiveTable(dashboard, {1}, "Bids");
+  AddLiveTable(dashboard, {2, 3}, "Asks", /*beside=*/true);
+  EXPECT_THAT(
+      dashboard.Draw({.width = 80}, Time()),
+      ElementsAre("● live  Bids  1 row · 0 changes          ● live  Asks  2 rows · 0 changes",
+                  "  id  name         volume                  id  name         volume",
+                  "   1  日本語 text       1                   2  日本語 text       2",
+                  "                                            3  日本語 text       3", ""));
+  EXPECT_THAT(dashboard.Draw({.width = 79}, Time()), Contains("● live  Asks  2 rows · 0 changes"));
+}
+
+TEST(Dashboard, CutsNoNumberToKeepATableBesideAnother) {
+  Dashboard dashboard;
+  constexpr int64_t kWide = 1'234'567'890'123'456'789;
+  AddLiveTable(dashboard, {kWide}, "Bids");
+  AddLiveTable(dashboard, {1}, "Asks", /*beside=*/true);
+  EXPECT_THAT(dashboard.Draw({.width = 80}, Time()),
+              Contains(fmt::format("  {0}  日本語 text  {0}", kWide)));
+}
+
 TEST(Dashboard, FitsAnyWindow) {
   Dashboard dashboard;
   dashboard.SetHeadline("A headline");
   dashboard.SetFooter({"A footer"});
   for (int i = 0; i < 3; ++i) AddLiveTable(dashboard, {1, 2, 3, 4, 5});
-  for (size_t width = 1; width < 40; ++width) {
+  for (const bool beside : {false, true})
+    AddLiveTable(dashboard, {1}, "日本語 and a long title", beside);
+  for (size_t width = 1; width < 85; ++width) {
     for (size_t height = 1; height < 35; ++height) {
       const std::vector<std::string> lines = dashboard.Draw({width, height}, Time());
       ASSERT_LE(lines.size(), height);
       for (const std::string& line : lines) ASSERT_LE(DisplayWidth(line), width) << line;
     }
   }
-  EXPECT_THAT(dashboard.Draw({80, 14}, Time()), Contains("2 of 3 queries fit in this window"));
+  EXPECT_THAT(dashboard.Draw({80, 14}, Time()), Contains("2 of 5 queries fit in this window"));
 }
 
 TEST(Dashboard, MarksAChangeForAMomentAndThenRests) {

@@ -21,6 +21,20 @@ def test_a_subscription_is_a_table_that_updates_in_place(sandbox, server, termin
     terminal.await_exit(subscribe)
 
 
+def test_titled_queries_stand_side_by_side_until_a_blank_line(sandbox, server, terminal):
+    server.sql("create table t (id int64 primary key)")
+    query = "select * from t\r\n"
+    text = f"-- title: A\n{query}--TITLE:B\n-- why\n{query}\n-- title: C\n{query}-- D\n{query}"
+    path = sandbox.file("queries.sql", text)
+    subscribe = terminal.start(sandbox, "subscribe", "--file", path, "--server", server.address)
+    layout = r"live  A .* live  B .*\n[^●]*● live  C [^●]*\n● live  0 rows.*\n  select \* from t"
+    terminal.await_screen(lambda screen: re.search(layout, screen))
+    terminal.type("q")
+    terminal.await_exit(subscribe)
+    once = server.run("subscribe", "--file", path, "--until-live", "--format", "table").stdout
+    assert [table.split("\n")[0] for table in once.split("\n\n")] == [*"ABC", query.strip()]
+
+
 def test_the_demo_moves_until_it_is_interrupted(sandbox, terminal):
     demo = terminal.start(sandbox, "demo")
     prices = set()
