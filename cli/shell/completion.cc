@@ -18,8 +18,8 @@ using sql::Token;
 using sql::TokenKind;
 
 constexpr const char* kOpeningWords =
-    "alter begin commit create delete describe drop exit explain insert quit select show subscribe "
-    "update upsert";
+    "alter begin commit create delete describe drop exit explain insert kill quit select show "
+    "subscribe update upsert";
 constexpr const char* kOtherWords =
     "abs add and as asc avg between bool by bytes case cast ceil coalesce column count date_trunc "
     "decimal desc distance_m distinct double else end epoch_ms exists exp expect extract false "
