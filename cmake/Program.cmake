@@ -1,5 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
+find_package(LibLZMA REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 
@@ -9,7 +10,8 @@ livegrid_library(cli
   LINK livegrid_client livegrid_direct livegrid_gateway livegrid_link livegrid_node
        livegrid_node_adapters livegrid_client_adapters livegrid_processor livegrid_plugin_adapters
        livegrid_gateway_adapters livegrid_access_adapters livegrid_http livegrid_etcd livegrid_zmq
-       livegrid_web CLI11::CLI11 spdlog::spdlog yaml-cpp PkgConfig::edit ZLIB::ZLIB)
+       livegrid_web CLI11::CLI11 spdlog::spdlog yaml-cpp PkgConfig::edit LibLZMA::LibLZMA
+       ZLIB::ZLIB)
 
 add_executable(livegrid cli/main.cc)
 target_compile_options(livegrid PRIVATE ${LIVEGRID_WARNINGS})

@@ -20,7 +20,8 @@ class LoadCommand final : public Command {
   Help help() const override {
     return {"load", "Write the rows of a CSV, TSV, JSON or JSON Lines file to a table",
             "  livegrid load orders orders.csv --create --key id\n"
-            "  xz -dc feed.jsonl.xz | livegrid load orders - --op-column action --rate 5000"};
+            "  feed | livegrid load orders - --op-column action --op deleted=remove\n"
+            "  livegrid load orders monday.jsonl.xz --replay-by time --speed 60"};
   }
 
   void Declare(FlagSet& flags) override {
@@ -28,11 +29,10 @@ class LoadCommand final : public Command {
     flags
         .Positional(
             "FILE", request_.reading.path,
-            "may be gzipped; its extension or content gives the format; - is standard input")
+            "may be gzip or xz; its extension or content gives the format; - is standard input")
         .required = true;
     DeclareLoadFlags(flags, request_);
-    flags.Integer("rate", rate_, 1, 1'000'000'000, "send at most N rows a second");
-    flags_.Declare(flags, "also print the totals to standard output, in this format");
+    flags_.Declare(flags, "also print the counts to standard output, in this format");
   }
 
   int Run() override {
@@ -71,14 +71,13 @@ class LoadCommand final : public Command {
         report.Answered(lines, outcome);
       });
     };
+    const Note note = [&report](const std::string& text) { report.Note(text); };
     const auto add_columns = [&](std::span<const ColumnSpec> columns) {
-      return AddColumns(client, *plan.table, columns,
-                        [&report](const std::string& text) { report.Note(text); });
+      return AddColumns(client, *plan.table, columns, note);
     };
-    if (!plan.surveyed)
-      plan.reading.note = [&report](const std::string& text) { report.Note(text); };
+    if (!plan.surveyed) plan.reading.note = note;
     Loader loader(plan.input, plan.reading, BatchEncoder(plan.table, plan.encoding, plan.spelling),
-                  rate_, report, {send, add_columns});
+                  request_.pace, report, {send, add_columns});
     client.writer().WatchOutages([&report](const absl::Status& cause) { report.Outage(cause); });
     Executor& loop = client.executor();
     Trigger give_up(loop, [&] { client.writer().GiveUp(Aborted("interrupted")); });
@@ -110,7 +109,6 @@ class LoadCommand final : public Command {
   }
 
   LoadRequest request_;
-  uint64_t rate_ = 0;
   ClientFlags flags_;
 };
 

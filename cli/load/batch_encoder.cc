@@ -1,7 +1,6 @@
 #include "cli/load/batch_encoder.h"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 namespace livegrid::cli {
@@ -19,13 +18,6 @@ constexpr size_t kColumnBytes = 64;
 static_assert(kFullOperations <= limits::kBatchOperations && kFullGroups <= limits::kBatchGroups);
 static_assert(kFullBytes + limits::kRowBytes + (limits::kColumns * (kCellBytes + kColumnBytes)) <
               limits::kBatchBytes);
-
-constexpr std::array<std::pair<std::string_view, OperationKind>, 4> kOperations = {{
-    {"upsert", OperationKind::kUpsert},
-    {"add", OperationKind::kAdd},
-    {"update", OperationKind::kUpdate},
-    {"remove", OperationKind::kRemove},
-}};
 
 }  // namespace
 
@@ -47,7 +39,7 @@ absl::Status BatchEncoder::Add(const Record& record) {
   if (!map.key_error.ok()) return map.key_error;
   OperationKind kind = OperationKind::kUpsert;
   if (map.operation) {
-    LG_ASSIGN_OR_RETURN(kind, OperationOf(record.fields[*map.operation].text));
+    LG_ASSIGN_OR_RETURN(kind, OperationOf(record.fields[*map.operation].text, options_));
   }
   const bool removes = kind == OperationKind::kRemove;
   if (!removes) {
@@ -63,11 +55,18 @@ absl::Status BatchEncoder::Add(const Record& record) {
 
 void BatchEncoder::Learn(const Record& record) {
   const Mapping& mapping = (has_header_ ? maps_[last_map_] : MapOf(record.names)).row;
+  clues_.resize(schema_->columns.size());
   for (size_t i = 0; i < mapping.fields.size(); ++i) {
     if (mapping.fields[i] == record.fields.size()) continue;
     const DataType type = schema_->columns[mapping.columns[i]].type;
-    spelling_.Learn(record.fields[mapping.fields[i]], type, record.line);
+    const Field& field = record.fields[mapping.fields[i]];
+    spelling_.Learn(field, type, record.line);
+    if (type.is_numeric()) clues_[mapping.columns[i]].Add(field, record.line);
   }
+}
+
+bool BatchEncoder::SuspectsThousands() const {
+  return std::ranges::any_of(clues_, [](auto& clue) { return clue.found().has_value(); });
 }
 
 void BatchEncoder::Widen(SchemaPtr schema) {
@@ -117,14 +116,6 @@ absl::Status BatchEncoder::CheckSpare(const Record& record, const FieldMap& map)
                            place + 1, Excerpt(field.text));
   }
   return absl::OkStatus();
-}
-
-absl::StatusOr<OperationKind> BatchEncoder::OperationOf(std::string_view text) const {
-  for (const auto& [word, kind] : kOperations) {
-    if (SameName(text, word)) return kind;
-  }
-  return InvalidArgument("column \"{}\": '{}' is not add, update, upsert or remove",
-                         Excerpt(options_.op_column), Excerpt(text));
 }
 
 absl::Status BatchEncoder::AddNumbered(const Record& record, const Mapping& mapping) {

@@ -8,6 +8,7 @@
 #include "cli/load/parsed_field.h"
 #include "cli/load/record_reader.h"
 #include "cli/load/spelling.h"
+#include "cli/load/thousands_clue.h"
 #include "common/data/schema.h"
 #include "common/data/write_batch.h"
 
@@ -34,6 +35,8 @@ class BatchEncoder {
   absl::Status Add(const Record& record);
   // Takes only what the record shows of the file's spelling.
   void Learn(const Record& record);
+  // Whether those records speak against presuming a decimal point.
+  bool SuspectsThousands() const;
 
   // Whether the last Add failed for a column that --unknown add is to add.
   bool TakeNeedOfColumns() { return std::exchange(needs_columns_, false); }
@@ -50,7 +53,6 @@ class BatchEncoder {
 
   const FieldMap& MapOf(std::span<const std::string_view> names);
   absl::Status CheckSpare(const Record& record, const FieldMap& map);
-  absl::StatusOr<OperationKind> OperationOf(std::string_view text) const;
   absl::Status AddNumbered(const Record& record, const Mapping& mapping);
   absl::Status Parse(uint64_t line, std::span<const Field> fields, const Mapping& mapping);
   void Append(uint64_t line, const Mapping& mapping, OperationKind kind);
@@ -62,6 +64,7 @@ class BatchEncoder {
   bool needs_columns_ = false;
   std::vector<FieldMap> maps_;  // The latest few.
   size_t last_map_ = 0;
+  std::vector<ThousandsClue> clues_;  // Of each column.
 
   int64_t next_row_ = options_.first_row;
   std::vector<Field> numbered_;      // The record being added, and its number.

@@ -36,7 +36,7 @@ absl::StatusOr<DataType> Unambiguous(const std::optional<Example>& doubtful, Dat
   const auto& [text, line] = *doubtful;
   const absl::Status status = spelling.Read({text, Field::Kind::kCsv}, type, line).status();
   if (status.ok()) return type;
-  return WithContext(fmt::format("line {}", line), status);
+  return AtLine(line, status);
 }
 
 }  // namespace
@@ -73,12 +73,12 @@ void ColumnProfile::AddTruth(const Field& field) {
 void ColumnProfile::AddNumber(const Field& field, uint64_t line, const Spelling& spelling) {
   const bool is_json = field.kind == Field::Kind::kJsonOther;
   const bool is_text = field.kind == Field::Kind::kJsonString;  // Its writer has said so.
+  thousands_.Add(field, line);
   const std::optional<PlainNumber> plain = PlainNumber::Scan(field.text);
   const std::string_view digits = field.text.substr(field.text.starts_with('-') ? 1 : 0);
   if (plain && !is_text && digits.find('.') == std::string_view::npos &&
       (digits[0] != '0' || digits.size() == 1)) {
     for (NumberRange& range : ranges_) range.AddWhole(plain->digits, digits.size());
-    has_bare_whole_ = has_bare_whole_ || plain->digits != 0;
     number_.early += IsEarly() ? 1 : 0;
     return;
   }
@@ -93,13 +93,7 @@ void ColumnProfile::AddNumber(const Field& field, uint64_t line, const Spelling&
       NoteMisfit(number_, side, field, line);
     }
   }
-  if (fitting == 2) {
-    const Readings readings = spelling.NumberReadings(field);
-    NoteAmbiguity(number_, readings, field, line);
-    if (!padded_ && readings.ambiguous() && readings.plain[0]->ends_with('0')) {
-      padded_ = ExampleOf(field, line);
-    }
-  }
+  if (fitting == 2) NoteAmbiguity(number_, spelling.NumberReadings(field), field, line);
   number_.early += fitting > 0 && IsEarly() ? 1 : 0;
 }
 
@@ -145,13 +139,27 @@ absl::StatusOr<DataType> ColumnProfile::Type(Spelling& spelling, bool is_key) co
   if (IsBool()) return kBoolType;
   if (const size_t mark = spelling.decimal().side().value_or(0); !number_.misfit[mark]) {
     const std::optional<DataType> type = ranges_[mark].Type(is_key);
-    if (type && has_bare_whole_ && !spelling.decimal().settled()) {
-      LG_RETURN_IF_ERROR(Unambiguous(padded_, kInt64Type, spelling).status());
+    if (type && !spelling.decimal().settled()) {
+      LG_RETURN_IF_ERROR(Unambiguous(thousands_.found(), kInt64Type, spelling).status());
     }
     if (type) return Unambiguous(number_.ambiguous, *type, spelling);
   }
   if (time_.misfit[spelling.date_order().side().value_or(0)]) return kStringType;
   return Unambiguous(time_.ambiguous, kTimestampType, spelling);
+}
+
+std::string ColumnProfile::Remark(std::string_view name, DataType type, Spelling& spelling) const {
+  const size_t mark = spelling.decimal().side().value_or(0);
+  const NumberRange& range = ranges_[mark];
+  if (type.is_numeric() && range.may_be_versions()) {
+    return fmt::format("so 1.10 is the same as 1.1; --type {}=STRING keeps them apart", name);
+  }
+  if (type != kStringType) return "";
+  if (!number_.misfit[mark] && range.may_be_dialling_codes()) {
+    return fmt::format("to keep the + before its values; --type {}=INT64 reads them as numbers",
+                       name);
+  }
+  return Excuse(spelling);
 }
 
 std::string ColumnProfile::Excuse(Spelling& spelling) const {

@@ -6,6 +6,7 @@
 
 #include "cli/load/number_range.h"
 #include "cli/load/spelling.h"
+#include "cli/load/thousands_clue.h"
 
 namespace livegrid::cli {
 
@@ -34,8 +35,8 @@ class ColumnProfile {
   // The type that holds every value, once `spelling` has all the file's evidence. An error is a
   // value that remains ambiguous.
   absl::StatusOr<DataType> Type(Spelling& spelling, bool is_key) const;
-  // Why a STRING that mostly looks like something else is one, or else empty.
-  std::string Excuse(Spelling& spelling) const;
+  // What may surprise the user about that type, or else empty. `name` is the column's.
+  std::string Remark(std::string_view name, DataType type, Spelling& spelling) const;
 
  private:
   bool IsEarly() const;
@@ -44,6 +45,8 @@ class ColumnProfile {
   void AddTime(const Field& field, uint64_t line, const Spelling& spelling);
   bool HasEmptyString() const;
   bool IsBool() const;
+  // Why a STRING that mostly looks like something else is one, or else empty.
+  std::string Excuse(Spelling& spelling) const;
 
   uint64_t values_ = 0;
   bool has_blanks_ = false;
@@ -51,9 +54,7 @@ class ColumnProfile {
   std::optional<Example> empty_string_;
   Fit number_;
   std::array<NumberRange, 2> ranges_;  // For each decimal mark.
-  // 950 beside 1.200: whoever pads a fraction with zeros would have written 950.000.
-  bool has_bare_whole_ = false;
-  std::optional<Example> padded_;
+  ThousandsClue thousands_;
   Fit time_;
   bool all_truths_ = true;
   std::string_view truth_pair_;

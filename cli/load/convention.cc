@@ -27,8 +27,8 @@ absl::StatusOr<std::string> Convention::Choose(Readings readings, std::string_vi
   auto& plain = readings.plain;
   Learn(readings, text, line);
   if (readings.ambiguous() && !settled_) {
-    if (!readings.usual || !may_presume_) {
-      doubt_ = readings.usual ? Doubt::kPresumable : Doubt::kOpen;
+    if (!readings.usual || !(side_ || may_presume_)) {
+      doubted_ = true;
       return InvalidArgument("'{0}' is ambiguous: {1} {2} reads it as {3}, and {1} {4} as {5}",
                              Excerpt(text), terms_.flag, terms_.words[0], *plain[0],
                              terms_.words[1], *plain[1]);

@@ -36,8 +36,6 @@ class Convention {
     std::array<std::string_view, 2> words;   // That the flag takes.
     std::array<std::string_view, 2> traits;  // "a decimal comma".
   };
-  // What stopped Choose, if more of the file could settle it.
-  enum class Doubt : uint8_t { kNone, kPresumable, kOpen };
 
   explicit Convention(const Terms& terms) : terms_(terms) {}
 
@@ -50,12 +48,13 @@ class Convention {
   void SettleByFlag(size_t side);
   void Settle(size_t side, const Example& evidence);
   void Learn(const Readings& readings, std::string_view text, uint64_t line);
-  // Call this once the file has been searched for evidence.
-  void AllowPresumption() { may_presume_ = true; }
+  // Allow it only once the file has been searched for evidence. A presumption that was made stands.
+  void AllowPresumption(bool allowed = true) { may_presume_ = allowed; }
 
   // The meaning of `text`, which has some reading. An error names the flag.
   absl::StatusOr<std::string> Choose(Readings readings, std::string_view text, uint64_t line);
-  Doubt TakeDoubt() { return std::exchange(doubt_, Doubt::kNone); }
+  // Whether Choose has failed since the last call for want of evidence.
+  bool TakeDoubt() { return std::exchange(doubted_, false); }
 
  private:
   const Terms& terms_;
@@ -63,7 +62,7 @@ class Convention {
   bool settled_ = false;
   bool may_presume_ = false;
   std::string source_;
-  Doubt doubt_ = Doubt::kNone;
+  bool doubted_ = false;
 };
 
 }  // namespace livegrid::cli

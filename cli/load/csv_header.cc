@@ -114,8 +114,9 @@ bool HasRivalSeparators(std::string_view line) {
 size_t Support(char separator, const Sample& sample, size_t index, const ReadOptions& options) {
   const std::vector<std::string_view> cells = Cells(sample.lines[index].text, separator);
   if (!options.columns.empty()) {
-    return std::ranges::count_if(
-        cells, [&](std::string_view cell) { return FindName(options.columns, cell).has_value(); });
+    return std::ranges::count_if(cells, [&](std::string_view cell) {
+      return FindName(options.columns, options.Renamed(cell)).has_value();
+    });
   }
   const auto below = std::span(sample.lines).subspan(index + 1);
   return std::ranges::count_if(
@@ -177,8 +178,9 @@ bool NamesTable(const Candidate& candidate, const ReadOptions& options) {
   bool has_key = options.key.empty();
   for (const std::string_view cell : candidate.cells) {
     if (cell.empty()) continue;
-    if (FindName(options.columns, cell) && ++columns == 2) return true;
-    has_key = has_key || FindName(options.key, cell);
+    const std::string_view name = options.Renamed(cell);
+    if (FindName(options.columns, name) && ++columns == 2) return true;
+    has_key = has_key || FindName(options.key, name);
   }
   // One name may also start a title, as in "Date,2024-01-31".
   return columns == 1 && has_key && (!candidate.has_values || candidate.filled != 2);

@@ -86,7 +86,11 @@ absl::StatusOr<RecordReader::Step> CsvReader::ReadHeader(std::string_view text, 
   } else {
     header_ = options().header;
   }
+  for (const auto& [name, new_name] : options().renames) {
+    if (std::ranges::find(header_, name) == header_.end()) return NoSuchField(name, "--rename");
+  }
   record.names.assign(header_.begin(), header_.end());
+  Rename(record);
   record.is_header = true;
   record.separator = separator_;
   return Step::kRecord;

@@ -1,12 +1,45 @@
 #include "cli/load/field_map.h"
 
-#include <algorithm>
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/ascii.h>
 
+#include <algorithm>
+#include <array>
+
+#include "cli/load/record_reader.h"
 #include "cli/load/typed_text.h"
 #include "common/query/sql.h"
 
 namespace livegrid::cli {
 namespace {
+
+constexpr std::array<std::pair<std::string_view, OperationKind>, 4> kOperations = {{
+    {"upsert", OperationKind::kUpsert},
+    {"add", OperationKind::kAdd},
+    {"update", OperationKind::kUpdate},
+    {"remove", OperationKind::kRemove},
+}};
+
+// The places of the names that an earlier one has taken.
+std::vector<size_t> Repeats(std::span<const std::string> names) {
+  absl::flat_hash_set<std::string> taken;
+  std::vector<size_t> repeats;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i].empty()) continue;
+    if (!taken.insert(absl::AsciiStrToLower(names[i])).second) repeats.push_back(i);
+  }
+  return repeats;
+}
+
+absl::Status GivenTwice(const std::string& name, std::span<const std::string> names) {
+  std::string flags;
+  for (const size_t i : Repeats(names)) flags += fmt::format(" --rename {0}={0}_2", names[i]);
+  if (flags.empty() || std::ranges::count(names, name) > 1) {
+    return InvalidArgument("column \"{}\" is given twice", Excerpt(name));
+  }
+  return InvalidArgument("column \"{}\" is given twice, since names ignore case; try{}",
+                         Excerpt(name), Excerpt(flags));
+}
 
 // Gives each column at most one field.
 class Matcher {
@@ -21,7 +54,11 @@ class Matcher {
     }
     // Only now, so that a near name takes no column from the field that has its very name.
     std::erase_if(rest, [&](size_t field) { return MatchLoosely(field); });
-    if (options_.unknown == UnknownFields::kIgnore) rest.clear();
+    if (options_.unknown == UnknownFields::kIgnore) {
+      rest.clear();
+    } else {
+      map_.row_error = CheckDistinct(map_.names);
+    }
     for (const size_t field : rest) {
       const std::string& name = map_.names[field];
       if (name.empty() || (!is_header && MatchMembers(field)) ||
@@ -41,13 +78,18 @@ class Matcher {
     const ColumnIndex column =
         table_.FindColumn(name.empty() && is_header ? NameOfUnnamed(field) : name)
             .value_or(kVersionColumn);
+    if (column != kVersionColumn && YieldsToTwin(name, table_.columns[column].name)) return true;
     if ((is_operation && std::exchange(map_.operation, field)) ||
         (column != kVersionColumn && std::exchange(field_of_[column], field))) {
-      const bool is_repeated = std::ranges::count(map_.names, name) > 1;
-      map_.key_error.Update(InvalidArgument("column \"{}\" is given twice{}", Excerpt(name),
-                                            is_repeated ? "" : ", since names ignore case"));
+      map_.key_error.Update(GivenTwice(name, map_.names));
     }
     return is_operation || column != kVersionColumn;
+  }
+
+  // Of "e" and "E", the one that is not spelled like the column is as good as unknown.
+  bool YieldsToTwin(const std::string& name, const std::string& column) const {
+    return options_.unknown == UnknownFields::kIgnore && name != column &&
+           std::ranges::find(map_.names, column) != map_.names.end();
   }
 
   bool MatchLoosely(size_t field) {
@@ -96,8 +138,7 @@ class Matcher {
                                             Excerpt(table_.columns[i].name)));
     }
     if (!options_.op_column.empty() && !map_.operation) {
-      map_.key_error.Update(InvalidArgument("there is no field \"{}\", which --op-column names",
-                                            Excerpt(options_.op_column)));
+      map_.key_error.Update(NoSuchField(options_.op_column, "--op-column"));
     }
   }
 
@@ -109,6 +150,24 @@ class Matcher {
 };
 
 }  // namespace
+
+std::optional<OperationKind> OperationNamed(std::string_view word) {
+  for (const auto& [name, kind] : kOperations) {
+    if (SameName(word, name)) return kind;
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<OperationKind> OperationOf(std::string_view text, const EncodeOptions& options) {
+  for (const auto& [word, kind] : options.op_words) {
+    if (SameName(text, word)) return kind;
+  }
+  if (const std::optional<OperationKind> kind = OperationNamed(text)) return *kind;
+  return InvalidArgument(
+      "column \"{}\": '{}' is not add, update, upsert or remove; --op WORD=OPERATION says which "
+      "a word means",
+      Excerpt(options.op_column), Excerpt(text));
+}
 
 bool IsNumbered(const Schema& table) {
   const ColumnSpec& first = table.columns[table.key.front()];
@@ -137,6 +196,11 @@ FieldMap FieldMap::Make(std::span<const std::string_view> names, bool is_header,
   FieldMap map{.names = {names.begin(), names.end()}};
   Matcher(table, options, map).Match(is_header);
   return map;
+}
+
+absl::Status CheckDistinct(std::span<const std::string> names) {
+  const std::vector<size_t> repeats = Repeats(names);
+  return repeats.empty() ? absl::OkStatus() : GivenTwice(names[repeats.front()], names);
 }
 
 absl::Status UnknownField(std::string_view name, const Schema& table) {

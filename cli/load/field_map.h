@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/data/schema.h"
+#include "common/data/write_batch.h"
 
 namespace livegrid::cli {
 
@@ -15,11 +16,23 @@ inline constexpr std::string_view kRowColumn = "_row";
 
 enum class UnknownFields : uint8_t { kError, kIgnore, kAdd };
 
-struct EncodeOptions {
-  std::string op_column;  // If empty, every record is an upsert.
-  UnknownFields unknown = UnknownFields::kError;
-  int64_t first_row = 1;  // For kRowColumn.
+struct OperationWord {
+  std::string word;
+  OperationKind kind;
 };
+
+struct EncodeOptions {
+  std::string op_column;                // If empty, every record is an upsert.
+  std::vector<OperationWord> op_words;  // The feed's own, which go before the usual ones.
+  UnknownFields unknown = UnknownFields::kError;
+  std::vector<ColumnSpec> types;  // Of new columns, in place of what their values suggest.
+  int64_t first_row = 1;          // For kRowColumn.
+};
+
+// Of "add", "update", "upsert" or "remove", in any case.
+std::optional<OperationKind> OperationNamed(std::string_view word);
+// What a value of the op column asks for.
+absl::StatusOr<OperationKind> OperationOf(std::string_view text, const EncodeOptions& options);
 
 // Whether kRowColumn is the table's key.
 bool IsNumbered(const Schema& table);
@@ -53,6 +66,8 @@ struct FieldMap {
   absl::Status row_error;  // Stops all but a remove.
 };
 
+// Fails if two of the names would be one column.
+absl::Status CheckDistinct(std::span<const std::string> names);
 // Why a field has no place in the table.
 absl::Status UnknownField(std::string_view name, const Schema& table);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/load/codec.h"
 #include "cli/load/csv_reader.h"
 #include "cli/load/json_reader.h"
 #include "cli/process/input.h"
@@ -50,7 +51,9 @@ bool IsRemark(std::string_view line) {
 }
 
 bool HasExtension(std::string_view path, std::string_view extension) {
-  return EndsWith(EndsWith(path, "gz") ? path.substr(0, path.rfind('.')) : path, extension);
+  const bool is_packed = std::ranges::any_of(
+      Packings(), [&](const Packing& packing) { return EndsWith(path, packing.extension); });
+  return EndsWith(is_packed ? path.substr(0, path.rfind('.')) : path, extension);
 }
 
 bool ShowsFormat(std::string_view head) {

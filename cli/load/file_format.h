@@ -13,7 +13,7 @@ inline constexpr std::string_view kCodeFence = "```";
 // Whether a line is a comment or a code fence.
 bool IsRemark(std::string_view line);
 
-// Ignores case, and a ".gz" after the extension.
+// Ignores case, and a ".gz" or ".xz" after the extension.
 bool HasExtension(std::string_view path, std::string_view extension);
 
 // Whether `head`, the start of a file's text, is enough for ReaderFor. One line of data always is.

@@ -17,8 +17,8 @@ const Record* FileParser::NextFromMoreText() {
 
 absl::StatusOr<bool> FileParser::PassText() {
   LG_RETURN_IF_ERROR(transcoder_.status());
-  LG_ASSIGN_OR_RETURN(const std::string_view bytes, gunzip_.Next());
-  if (bytes.empty() && !gunzip_.ended()) return false;
+  LG_ASSIGN_OR_RETURN(const std::string_view bytes, unpacker_.Next());
+  if (bytes.empty() && !unpacker_.ended()) return false;
   const std::string_view text = transcoder_.Convert(bytes, /*last=*/bytes.empty());
   text_ended_ = bytes.empty() && transcoder_.status().ok();
   if (reader_) {

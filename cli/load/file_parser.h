@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
-#include "cli/load/gunzip.h"
 #include "cli/load/record_reader.h"
 #include "cli/load/transcoder.h"
+#include "cli/load/unpacker.h"
 
 namespace livegrid::cli {
 
@@ -18,8 +18,8 @@ class FileParser {
   FileParser& operator=(const FileParser&) = delete;
 
   // Call these only when Next has returned null.
-  void Feed(std::string bytes) { gunzip_.Feed(std::move(bytes)); }
-  void End() { gunzip_.End(); }
+  void Feed(std::string bytes) { unpacker_.Feed(std::move(bytes)); }
+  void End() { unpacker_.End(); }
 
   // Null when the bytes fed so far hold no more records, and for ever after an error. A line that
   // such an error cuts short is no record.
@@ -38,7 +38,7 @@ class FileParser {
   absl::StatusOr<bool> PassText();
 
   const ReadOptions options_;
-  Gunzip gunzip_;
+  Unpacker unpacker_;
   Transcoder transcoder_{options_};
   std::string head_;  // Until it shows the format.
   std::unique_ptr<RecordReader> reader_;

@@ -117,6 +117,7 @@ class JsonReader final : public RecordReader {
     record.names.clear();
     record.fields.clear();
     if (!ReadFlatJson(text, record)) ReadInFull(text, record);
+    Rename(record);
     return Step::kRecord;
   }
 

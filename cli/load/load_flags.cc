@@ -6,17 +6,72 @@
 #include <charconv>
 
 #include "cli/load/transcoder.h"
+#include "common/query/sql/table_parser.h"
 
 namespace livegrid::cli {
 namespace {
+
+using SetPair = std::function<absl::Status(std::string_view left, std::string_view right)>;
+
+// A flag that may be repeated, with values like `form`: "OLD=NEW".
+void DeclarePairs(FlagSet& flags, std::string name, const std::string& form, std::string help,
+                  SetPair set) {
+  flags.Repeated(std::move(name), form, std::move(help),
+                 [form, set = std::move(set)](std::string_view text) {
+                   const size_t equals = text.rfind('=');
+                   if (equals == std::string_view::npos || equals + 1 == text.size()) {
+                     return InvalidArgument("'{}' is not {}", Excerpt(text), form);
+                   }
+                   return set(text.substr(0, equals), text.substr(equals + 1));
+                 });
+}
+
+absl::Status NamedTwice(std::string_view name) {
+  return InvalidArgument("'{}' is named twice", Excerpt(name));
+}
+
+absl::Status AddType(std::string_view column, std::string_view text, EncodeOptions& encoding) {
+  sql::TokenStream tokens{sql::Source(text)};
+  const DataType type = sql::ParseType(tokens);
+  if (tokens.next().kind != sql::TokenKind::kEnd) tokens.FailExpecting("the end of the type");
+  LG_RETURN_IF_ERROR(tokens.status());
+  const auto is_it = [&](const ColumnSpec& given) { return SameName(given.name, column); };
+  if (std::ranges::any_of(encoding.types, is_it)) return NamedTwice(column);
+  encoding.types.push_back({std::string(column), type});
+  return absl::OkStatus();
+}
+
+absl::Status AddOperationWord(std::string_view word, std::string_view operation,
+                              EncodeOptions& encoding) {
+  const std::optional<OperationKind> kind = OperationNamed(operation);
+  if (!kind)
+    return InvalidArgument("'{}' is not add, update, upsert or remove", Excerpt(operation));
+  const auto is_it = [&](const OperationWord& given) { return SameName(given.word, word); };
+  if (std::ranges::any_of(encoding.op_words, is_it)) return NamedTwice(word);
+  encoding.op_words.push_back({std::string(word), *kind});
+  return absl::OkStatus();
+}
 
 void DeclareTableFlags(FlagSet& flags, LoadRequest& request) {
   flags.Bool("create", request.create, "make the table, with types that hold every row");
   flags.List("key", request.key, "COL",
              "with --create, the primary key (default: a new column _row, which numbers the rows)");
+  DeclarePairs(
+      flags, "type", "COL=TYPE", "the type of a new column (default: from its values)",
+      [&request](auto column, auto type) { return AddType(column, type, request.encoding); });
+  DeclarePairs(flags, "rename", "OLD=NEW", "another name for a field, which is spelled exactly so",
+               [&request](auto name, auto new_name) {
+                 const bool is_new = request.reading.renames.emplace(name, new_name).second;
+                 return is_new ? absl::OkStatus() : NamedTwice(name);
+               });
   flags.String("op-column", request.encoding.op_column, "COL",
                "the field with each line's operation: add, update, upsert or remove (default: "
                "every line is an upsert)");
+  DeclarePairs(flags, "op", "WORD=OPERATION",
+               "what a word in that field means, as in deleted=remove",
+               [&request](auto word, auto operation) {
+                 return AddOperationWord(word, operation, request.encoding);
+               });
   flags.Enum("unknown", request.encoding.unknown,
              {{"error", UnknownFields::kError},
               {"ignore", UnknownFields::kIgnore},
@@ -82,12 +137,20 @@ void DeclareCsvFlags(FlagSet& flags, LoadRequest& request) {
              "what to do with a last CSV line of totals (default: error, but keep in a pipe)");
 }
 
+void DeclarePaceFlags(FlagSet& flags, Pace& pace) {
+  flags.Rate("rate", pace.rate, "send at most N rows a second");
+  flags.String("replay-by", pace.time_field, "COL",
+               "send the rows as far apart as their times in this field");
+  flags.Rate("speed", pace.speed, "with --replay-by, N times as fast (default: 1)");
+}
+
 }  // namespace
 
 void DeclareLoadFlags(FlagSet& flags, LoadRequest& request) {
   DeclareTableFlags(flags, request);
   DeclareValueFlags(flags, request);
   DeclareCsvFlags(flags, request);
+  DeclarePaceFlags(flags, request.pace);
 }
 
 absl::Status CheckLoadFlags(const LoadRequest& request) {
@@ -99,6 +162,19 @@ absl::Status CheckLoadFlags(const LoadRequest& request) {
   }
   if (request.create && request.key.empty() && !request.encoding.op_column.empty()) {
     return InvalidArgument("--create with --op-column needs --key, by which a line finds its row");
+  }
+  const EncodeOptions& encoding = request.encoding;
+  if (!encoding.types.empty() && !request.create && encoding.unknown != UnknownFields::kAdd) {
+    return InvalidArgument("--type needs --create or --unknown add");
+  }
+  if (!encoding.op_words.empty() && encoding.op_column.empty()) {
+    return InvalidArgument("--op needs --op-column");
+  }
+  const Pace& pace = request.pace;
+  if (pace.speed > 0 && pace.time_field.empty())
+    return InvalidArgument("--speed needs --replay-by");
+  if (pace.rate > 0 && !pace.time_field.empty()) {
+    return InvalidArgument("--rate and --replay-by each set the pace; give one of them");
   }
   return absl::OkStatus();
 }

@@ -6,6 +6,7 @@
 
 #include "cli/flags/flag_set.h"
 #include "cli/load/field_map.h"
+#include "cli/load/pacer.h"
 #include "cli/load/read_options.h"
 #include "cli/load/spelling.h"
 
@@ -20,6 +21,7 @@ struct LoadRequest {
   std::optional<Totals> totals;  // The default depends on the input.
   SpellingOptions spelling;
   EncodeOptions encoding;
+  Pace pace;
 };
 
 void DeclareLoadFlags(FlagSet& flags, LoadRequest& request);

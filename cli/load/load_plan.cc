@@ -63,6 +63,7 @@ class Planner {
     plan_.reading.key = KeyNames(*table);
     ChooseTotals();
     if (request_.create) LG_RETURN_IF_ERROR(CheckRerun());
+    LG_RETURN_IF_ERROR(CheckGivenTypes());
     if (IsNumbered(*table)) {
       LG_ASSIGN_OR_RETURN(plan_.encoding.first_row, NextRowNumber(client_, *table));
     }
@@ -92,6 +93,19 @@ class Planner {
     return AlreadyExists("table \"{}\" already exists{}; without --create the rows go into it",
                          Excerpt(plan_.table->name),
                          request_.key.empty() ? "" : ", with another key");
+  }
+
+  absl::Status CheckGivenTypes() const {
+    for (const ColumnSpec& given : plan_.encoding.types) {
+      const std::optional<size_t> place = FindName(plan_.reading.columns, given.name);
+      if (!place) continue;
+      const ColumnSpec& column = plan_.table->columns[kFirstUserColumn + *place];
+      if (column.type == given.type) continue;
+      return AlreadyExists(R"(column "{}" of table "{}" already exists as {}, not {})",
+                           Excerpt(column.name), Excerpt(plan_.table->name), TypeName(column.type),
+                           TypeName(given.type));
+    }
+    return absl::OkStatus();
   }
 
   absl::StatusOr<Survey::Result> SurveyInput(Survey::Options options) {

@@ -8,20 +8,19 @@ namespace livegrid::cli {
 namespace {
 
 constexpr auto kShortestPause = std::chrono::milliseconds(1);
-// A file of plain numbers with three decimals should not be read twice.
-constexpr uint64_t kRowsBeforePresuming = 10'000;
+constexpr auto kLongestPause = std::chrono::milliseconds(200);  // Before a stop is noticed.
 
 }  // namespace
 
-Loader::Loader(Input& input, ReadOptions reading, BatchEncoder encoder, uint64_t rate,
+Loader::Loader(Input& input, ReadOptions reading, BatchEncoder encoder, const Pace& pace,
                LoadReport& report, Grid grid)
     : records_(input, std::move(reading),
                [this](bool idle) { return idle ? SendBatch() : report_.status(); }),
       encoder_(std::move(encoder)),
       report_(report),
       grid_(std::move(grid)) {
-  if (rate == 0) return;
-  pacer_.emplace(rate, Pacer::Clock::now());
+  if (!pace.is_limited()) return;
+  pacer_.emplace(pace, encoder_.spelling());
   records_.ReadSparingly();  // Progress is counted in bytes read.
 }
 
@@ -36,11 +35,10 @@ absl::Status Loader::ReadAll() {
   while (const Record* record = records_.Next()) {
     if (record->is_header) {
       header_ = *record;
-      LG_RETURN_IF_ERROR(
-          WithContext(fmt::format("line {}", record->line), encoder_.SetHeader(*record)));
+      LG_RETURN_IF_ERROR(AtLine(record->line, encoder_.SetHeader(*record)));
       continue;
     }
-    if (pacer_) LG_RETURN_IF_ERROR(AwaitTurn());
+    if (pacer_ && record->error.ok()) LG_RETURN_IF_ERROR(AwaitTurn(*record));
     absl::Status added = record->error.ok() ? encoder_.Add(*record) : record->error;
     if (!added.ok()) LG_RETURN_IF_ERROR(Retry(std::move(added)));
     if (encoder_.full()) LG_RETURN_IF_ERROR(SendBatch());
@@ -49,15 +47,17 @@ absl::Status Loader::ReadAll() {
 }
 
 absl::Status Loader::Retry(absl::Status cause) {
-  using Doubt = Convention::Doubt;
   Convention& decimal = encoder_.spelling().decimal();
   Convention& date_order = encoder_.spelling().date_order();
-  // A record can raise each of the three questions, and a doubt twice: presumable, and then not.
-  for (int round = 0; round < 5 && !cause.ok(); ++round) {
-    if (const Doubt doubt = decimal.TakeDoubt(); doubt != Doubt::kNone) {
-      LG_RETURN_IF_ERROR(SeekEvidence(decimal, doubt, decimal_searched_));
-    } else if (const Doubt other = date_order.TakeDoubt(); other != Doubt::kNone) {
-      LG_RETURN_IF_ERROR(SeekEvidence(date_order, other, date_order_searched_));
+  const bool had_mark = decimal.side().has_value();
+  // A record can raise each of the three questions.
+  for (int round = 0; round < 3 && !cause.ok(); ++round) {
+    if (decimal.TakeDoubt()) {
+      LG_RETURN_IF_ERROR(SeekEvidence(decimal, decimal_searched_));
+      decimal.AllowPresumption(!encoder_.SuspectsThousands());
+    } else if (date_order.TakeDoubt()) {
+      LG_RETURN_IF_ERROR(SeekEvidence(date_order, date_order_searched_));
+      date_order.AllowPresumption();
     } else if (encoder_.TakeNeedOfColumns()) {
       const size_t columns = encoder_.schema().columns.size();
       LG_RETURN_IF_ERROR(AddColumns(cause));
@@ -69,6 +69,7 @@ absl::Status Loader::Retry(absl::Status cause) {
   }
   decimal.TakeDoubt();
   date_order.TakeDoubt();
+  if (!had_mark && decimal.side() && !decimal.settled()) report_.Note(decimal.source());
   if (cause.ok()) return absl::OkStatus();
   const Record& record = records_.current();
   if (record.element > 0) cause = WithContext(fmt::format("element {}", record.element), cause);
@@ -76,17 +77,12 @@ absl::Status Loader::Retry(absl::Status cause) {
   return absl::OkStatus();
 }
 
-absl::Status Loader::SeekEvidence(Convention& convention, Convention::Doubt doubt,
-                                  uint64_t& searched) {
-  convention.AllowPresumption();
+absl::Status Loader::SeekEvidence(const Convention& convention, uint64_t& searched) {
   if (records_.count() <= searched) return absl::OkStatus();
-  const bool presumable = doubt == Convention::Doubt::kPresumable;
-  uint64_t rows = 0;
-  LG_ASSIGN_OR_RETURN(const uint64_t last, records_.LookAhead([&](const Record& record) {
+  LG_ASSIGN_OR_RETURN(searched, records_.LookAhead([&](const Record& record) {
     encoder_.Learn(record);
-    return !convention.settled() && (!presumable || ++rows < kRowsBeforePresuming);
+    return !convention.settled();
   }));
-  if (!presumable) searched = last;
   return absl::OkStatus();
 }
 
@@ -120,12 +116,15 @@ absl::Status Loader::AddColumns(absl::Status& cause) {
   return absl::OkStatus();
 }
 
-absl::Status Loader::AwaitTurn() {
-  const Pacer::Clock::time_point now = Pacer::Clock::now();
-  const Pacer::Clock::time_point due = pacer_->Next(now);
-  if (due <= now) return absl::OkStatus();
-  LG_RETURN_IF_ERROR(SendBatch());
-  std::this_thread::sleep_until(std::max(due, now + kShortestPause));
+absl::Status Loader::AwaitTurn(const Record& row) {
+  using Clock = Pacer::Clock;
+  const Clock::time_point now = Clock::now();
+  const absl::StatusOr<Clock::time_point> due = pacer_->Due(row, now);
+  if (!due.ok()) return AtLine(row.line, due.status());
+  for (Clock::duration left = *due - now; left.count() > 0; left = *due - Clock::now()) {
+    LG_RETURN_IF_ERROR(SendBatch());
+    std::this_thread::sleep_for(std::clamp<Clock::duration>(left, kShortestPause, kLongestPause));
+  }
   return absl::OkStatus();
 }
 

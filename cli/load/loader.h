@@ -12,7 +12,7 @@
 namespace livegrid::cli {
 
 // Reads an input to its end and sends its rows in order. A batch goes when it is full, and whenever
-// the loader is about to wait, for the input or for the rate.
+// the loader is about to wait, for the input or for a row's turn.
 class Loader {
  public:
   struct Grid {
@@ -22,9 +22,8 @@ class Loader {
     std::function<absl::StatusOr<SchemaPtr>(std::span<const ColumnSpec>)> add_columns;
   };
 
-  // A `rate` of 0 rows a second is no limit.
-  Loader(Input& input, ReadOptions reading, BatchEncoder encoder, uint64_t rate, LoadReport& report,
-         Grid grid);
+  Loader(Input& input, ReadOptions reading, BatchEncoder encoder, const Pace& pace,
+         LoadReport& report, Grid grid);
 
   // Bad lines go to the report. An error means that the rest of the input was not read.
   absl::Status Run();
@@ -34,10 +33,10 @@ class Loader {
   // The current record has failed for `cause`. Later ones may tell how to read it; if they do not,
   // it is reported.
   absl::Status Retry(absl::Status cause);
-  absl::Status SeekEvidence(Convention& convention, Convention::Doubt doubt, uint64_t& searched);
+  absl::Status SeekEvidence(const Convention& convention, uint64_t& searched);
   // Replaces `cause` if it finds a better one.
   absl::Status AddColumns(absl::Status& cause);
-  absl::Status AwaitTurn();
+  absl::Status AwaitTurn(const Record& row);
   absl::Status SendBatch();
 
   RecordSource records_;

@@ -34,6 +34,7 @@ void NumberRange::AddWhole(int64_t number, size_t digits) {
   whole_digits_ = std::max<int64_t>(whole_digits_, digits);
   fits_double_ = fits_double_ && std::abs(number) <= kLargestExact;
   has_usual_sign_ = true;
+  has_minus_ = has_minus_ || number < 0;
 }
 
 bool NumberRange::Add(const SpelledNumber& number, bool is_json) {
@@ -52,19 +53,29 @@ bool NumberRange::Add(const SpelledNumber& number, bool is_json) {
   fits_double_ = fits_double_ && IsExactDouble(text, *written);
   may_be_code_ = may_be_code_ || (number.may_be_code && !is_json);
   has_usual_sign_ = has_usual_sign_ || !number.accounting_sign;
+  has_plus_ = has_plus_ || number.has_plus;
+  has_minus_ = has_minus_ || text.starts_with('-');
   is_json_ = is_json_ || is_json;
-  if (number.has_mark) {
+  if (number.has_mark && text.find_first_of("eE") == std::string_view::npos) {
     const size_t places = text.size() - text.find('.');
     places_differ_ = places_differ_ || written_places_.value_or(places) != places;
     written_places_ = places;
     has_padding_ = has_padding_ || text.ends_with('0');
+    has_inner_padding_ = has_inner_padding_ || (text.ends_with('0') && !text.ends_with(".0"));
   }
   return true;
 }
 
 std::optional<DataType> NumberRange::Type(bool is_key) const {
-  if (!has_usual_sign_ || (may_be_code_ && !has_mark_)) return std::nullopt;
-  if (is_key && !is_json_ && places_differ_ && has_padding_) return std::nullopt;
+  if (!has_usual_sign_ || (may_be_code_ && !has_mark_) || may_be_dialling_codes()) {
+    return std::nullopt;
+  }
+  if (is_key && !is_json_ && has_padding_) {
+    const int64_t places = static_cast<int64_t>(written_places_.value_or(1)) - 1;
+    const int64_t scale = std::max(scale_, places);
+    if (places_differ_ || whole_digits_ + scale > kMaxPrecision) return std::nullopt;
+    return DecimalType(kMaxPrecision, static_cast<int>(scale));
+  }
   if (fits_int_) return kInt64Type;
   const bool is_whole = !has_mark_ && scale_ == 0;
   if (is_whole && !is_json_) return std::nullopt;  // So many digits name a thing, and count none.

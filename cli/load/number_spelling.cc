@@ -80,6 +80,7 @@ std::optional<SpelledNumber> ReadNumber(std::string_view text, DecimalMark mark)
     number.plain = "0";  // As a spreadsheet's accounting format writes it: $-.
     return number;
   }
+  number.has_plus = sign == '+';
   number.accounting_sign = sign == '(' || sign == '<';
 
   std::string& plain = number.plain;

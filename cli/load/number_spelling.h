@@ -14,6 +14,7 @@ struct SpelledNumber {
   std::string plain;  // As ParseValue reads it.
   std::string_view currency;
   bool has_mark = false;
+  bool has_plus = false;
   bool accounting_sign = false;  // Brackets, or a minus at the end.
   // 007, +4915112345678, 192.168.100.200.
   bool is_code = false;

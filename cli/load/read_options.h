@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace livegrid::cli {
@@ -16,9 +18,10 @@ enum class Totals : uint8_t { kKeep, kSkip, kError };
 
 // How a file's bytes become records. Whatever is left empty is taken from the file.
 struct ReadOptions {
-  std::string path;                // Its extension names the format.
-  std::string encoding;            // As iconv names it.
-  std::vector<std::string> nulls;  // Texts that mean NULL.
+  std::string path;                                         // Its extension names the format.
+  std::string encoding;                                     // As iconv names it.
+  std::vector<std::string> nulls;                           // Texts that mean NULL.
+  std::map<std::string, std::string, std::less<>> renames;  // By the name exactly as written.
   Note note;
 
   // The rest is for CSV.
@@ -30,6 +33,11 @@ struct ReadOptions {
   // The table's names, by which a header is known at once. Without them that takes the lines below.
   std::vector<std::string> columns;
   std::vector<std::string> key;
+
+  std::string_view Renamed(std::string_view name) const {
+    const auto found = renames.find(name);
+    return found == renames.end() ? name : std::string_view(found->second);
+  }
 };
 
 }  // namespace livegrid::cli

@@ -43,7 +43,7 @@ const Record* RecordReader::SkipLongLine(size_t bytes) {
 }
 
 const Record* RecordReader::Fail(const absl::Status& cause) {
-  status_ = WithContext(fmt::format("line {}", record_.line), cause);
+  status_ = AtLine(record_.line, cause);
   return nullptr;
 }
 

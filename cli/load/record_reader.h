@@ -37,6 +37,14 @@ struct Record {
   std::vector<Field> fields;  // One for each name.
 };
 
+inline absl::Status NoSuchField(std::string_view name, std::string_view flag) {
+  return InvalidArgument("there is no field \"{}\", which {} names", Excerpt(name), flag);
+}
+
+inline absl::Status AtLine(uint64_t line, const absl::Status& cause) {
+  return cause.ok() ? cause : WithContext(fmt::format("line {}", line), cause);
+}
+
 class RecordReader {
  public:
   // `options` must outlive the reader.
@@ -64,6 +72,10 @@ class RecordReader {
   void Consume(size_t bytes, uint64_t lines) {
     start_ += bytes;
     line_ += lines;
+  }
+  void Rename(Record& record) const {
+    if (options_.renames.empty()) return;
+    for (std::string_view& name : record.names) name = options_.Renamed(name);
   }
   const ReadOptions& options() const { return options_; }
   bool ended() const { return ended_; }

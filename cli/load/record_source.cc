@@ -73,7 +73,7 @@ absl::StatusOr<uint64_t> RecordSource::LookInFile(absl::FunctionRef<bool(const R
   options.note = nullptr;
   RecordSource ahead(input, std::move(options), before_read_);
   while (const Record* record = ahead.Next()) {
-    if (ahead.count() >= count_ && IsRow(*record) && !visit(*record)) break;
+    if (IsRow(*record) && !visit(*record)) break;
   }
   // A fault in the file itself is told when Next comes to it.
   LG_RETURN_IF_ERROR(ahead.status_);

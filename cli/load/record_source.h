@@ -40,9 +40,9 @@ class RecordSource {
   // Reads little at a time, so that bytes_read stays near the current record.
   void ReadSparingly() { sparing_ = true; }
 
-  // Shows `visit` the current row and later ones, while it returns true: the rest of a file, or
-  // what a pipe has ready, up to a bound. Next will return them all the same. Gives the count of
-  // the last record that it reached.
+  // Shows `visit` rows while it returns true: all of a file's, or of a pipe the current one and
+  // what is ready after it, up to a bound. Next goes on as if it had not. Gives the count of the
+  // last record that it reached.
   absl::StatusOr<uint64_t> LookAhead(absl::FunctionRef<bool(const Record&)> visit);
 
  private:

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/load/csv_header.h"
+#include "cli/load/parsed_field.h"
 #include "cli/load/typed_text.h"
 #include "common/base/utf8.h"
 
@@ -14,15 +15,11 @@ namespace {
 // Room for the fields that get no column.
 constexpr size_t kMostFields = 2 * limits::kColumns;
 
-absl::Status AtLine(uint64_t line, const absl::Status& cause) {
-  return WithContext(fmt::format("line {}", line), cause);
-}
-
 }  // namespace
 
 absl::Status Survey::Add(const Record& record) {
   if (!record.error.ok()) {
-    if (first_error_.ok()) first_error_ = AtLine(record.line, record.error);
+    if (first_malformed_.ok()) first_malformed_ = AtLine(record.line, record.error);
     return absl::OkStatus();
   }
   if (record.is_header) {
@@ -33,27 +30,49 @@ absl::Status Survey::Add(const Record& record) {
   if (header_line_ == 0 && !std::ranges::equal(names_, record.names)) {
     LG_RETURN_IF_ERROR(AtLine(record.line, SetNames(record)));
   }
-  has_rows_ = true;
-  bool removes = false;
+  const absl::Status added = AddRow(record);
+  if (!added.ok() && first_refused_.ok()) first_refused_ = AtLine(record.line, added);
+  return absl::OkStatus();
+}
+
+absl::Status Survey::AddRow(const Record& record) {
+  OperationKind kind = OperationKind::kUpsert;
   for (size_t i = 0; i < fields_.size(); ++i) {
     const Field& field = record.fields[i];
-    if (fields_[i]->key_part && field.kind == Field::Kind::kNull) return absl::OkStatus();
-    if (fields_[i]->is_operation) removes = SameName(field.text, "remove");
+    if (fields_[i]->key_part && field.kind == Field::Kind::kNull) {
+      return InvalidArgument("key column \"{}\" cannot be NULL", Excerpt(fields_[i]->name));
+    }
+    if (!fields_[i]->is_operation) continue;
+    LG_ASSIGN_OR_RETURN(kind, OperationOf(field.text, options_.encoding));
   }
+  const bool removes = kind == OperationKind::kRemove;
+  if (!removes && !names_error_.ok()) return names_error_;
+  if (!has_rows_) LG_RETURN_IF_ERROR(CheckGivenTypes(record, removes));
+  has_rows_ = true;
   for (size_t i = 0; i < fields_.size(); ++i) {
     Entry& entry = *fields_[i];
     if (entry.is_operation || (removes && !entry.key_part)) continue;
-    if (entry.known) {
-      spelling_.Learn(record.fields[i], *entry.known, record.line);
-    } else {
-      entry.profile.Add(record.fields[i], record.line, spelling_);
-    }
+    if (entry.type) spelling_.Learn(record.fields[i], *entry.type, record.line);
+    if (!entry.has_column) entry.profile.Add(record.fields[i], record.line, spelling_);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Survey::CheckGivenTypes(const Record& record, bool only_key) const {
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    const Entry& entry = *fields_[i];
+    if (!entry.type || entry.has_column || (only_key && !entry.key_part)) continue;
+    Spelling trial = spelling_;
+    absl::Status read =
+        ParsedField().Read(record.fields[i], {entry.name, *entry.type}, trial, record.line);
+    if (!read.ok() && !trial.decimal().TakeDoubt() && !trial.date_order().TakeDoubt()) return read;
   }
   return absl::OkStatus();
 }
 
 absl::Status Survey::SetNames(const Record& record) {
   names_.assign(record.names.begin(), record.names.end());
+  names_error_ = CheckDistinct(names_);
   fields_.clear();
   for (size_t i = 0; i < names_.size(); ++i) {
     const bool is_unnamed = names_[i].empty();
@@ -84,9 +103,10 @@ absl::Status Survey::SetNames(const Record& record) {
     const std::string& wanted = options_.key[*entry.key_part];
     if (!SameName(entry.name, wanted) && by_name_.contains(absl::AsciiStrToLower(wanted))) {
       entry.key_part.reset();
-      entry.known.reset();
+      if (std::exchange(entry.has_column, false)) entry.type.reset();
     }
   }
+  LG_RETURN_IF_ERROR(CheckNamedFields());
   return FindKey().status();
 }
 
@@ -94,9 +114,13 @@ Survey::Entry Survey::MakeEntry(std::string name) const {
   Entry entry{.key_part = FindName(options_.key, name)};
   const std::string& operation = options_.encoding.op_column;
   entry.is_operation = !operation.empty() && LooseName(name) == LooseName(operation);
+  for (const ColumnSpec& given : options_.encoding.types) {
+    if (LooseName(name) == LooseName(given.name)) entry.type = given.type;
+  }
   if (options_.table != nullptr) {
     if (const std::optional<size_t> place = FindName(ColumnNames(*options_.table), name)) {
-      entry.known = options_.table->columns[kFirstUserColumn + *place].type;
+      entry.type = options_.table->columns[kFirstUserColumn + *place].type;
+      entry.has_column = true;
     }
   }
   entry.name = std::move(name);
@@ -104,7 +128,7 @@ Survey::Entry Survey::MakeEntry(std::string name) const {
 }
 
 bool Survey::IsWanted(const Entry& entry) const {
-  if (entry.known || entry.is_operation || entry.name.empty()) return false;
+  if (entry.has_column || entry.is_operation || entry.name.empty()) return false;
   if (SameName(entry.name, "_version") || SameName(entry.name, kPartitionColumnName)) {
     // For a new table, it is left to the server to say why not.
     return options_.table == nullptr && options_.encoding.unknown != UnknownFields::kIgnore;
@@ -132,11 +156,28 @@ absl::StatusOr<std::vector<std::string>> Survey::FindKey() const {
     return InvalidArgument("key column \"{}\" is not among the fields: {}",
                            Excerpt(options_.key[part]), Excerpt(all));
   }
+  return key;
+}
+
+absl::Status Survey::CheckNamedFields() const {
   const std::string& operation = options_.encoding.op_column;
   if (!operation.empty() && std::ranges::none_of(entries_, &Entry::is_operation)) {
-    return InvalidArgument("there is no field \"{}\", which --op-column names", Excerpt(operation));
+    return NoSuchField(operation, "--op-column");
   }
-  return key;
+  if (options_.table != nullptr) return absl::OkStatus();  // A later line may bring the field.
+  for (const ColumnSpec& given : options_.encoding.types) {
+    const auto is_it = [&](auto& entry) { return LooseName(entry.name) == LooseName(given.name); };
+    if (std::ranges::none_of(entries_, is_it)) return NoSuchField(given.name, "--type");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Survey::CheckAnyRow() const {
+  if (has_rows_) return absl::OkStatus();
+  if (!first_refused_.ok()) return first_refused_;
+  if (first_malformed_.ok() || header_line_ == 0) return first_malformed_;
+  return InvalidArgument("{}, and no other line fits it; is --skip or --separator needed?",
+                         Message(first_malformed_));
 }
 
 // Where columns disagree, those that do not follow the side chosen stay text.
@@ -145,6 +186,7 @@ void Survey::SettleSpelling() {
     for (const size_t side : {likelier, 1 - likelier}) {
       for (const Entry& entry : entries_) {
         if (convention.settled() || convention.side().value_or(side) != side) break;
+        if (entry.type) continue;
         if (const Example* found = evidence_of(entry.profile, side)) {
           convention.Settle(side, *found);
         }
@@ -178,17 +220,32 @@ absl::Status Survey::CheckHeader(const Result& result) const {
       header_line_, Excerpt(witness->name), header_line_ - 1);
 }
 
-absl::StatusOr<Survey::Result> Survey::Finish() {
-  if (entries_.empty() && options_.table != nullptr) return Result();
-  if (!has_rows_ && !first_error_.ok()) {
-    if (header_line_ == 0) return first_error_;
-    return InvalidArgument("{}, and no other line fits it; is --skip or --separator needed?",
-                           Message(first_error_));
+absl::StatusOr<ColumnSpec> Survey::ColumnFor(const Entry& entry, std::vector<std::string>& notes) {
+  const std::string name = Excerpt(entry.name);
+  const std::string column = fmt::format("column \"{}\"", name);
+  if (!IsUtf8(entry.name)) {
+    return InvalidArgument("{} is not UTF-8; --encoding names the file's encoding", column);
   }
+  if (entry.type) return ColumnSpec{entry.name, *entry.type};
+  const absl::StatusOr<DataType> type = entry.profile.Type(spelling_, entry.key_part.has_value());
+  if (!type.ok()) return WithContext(column, type.status());
+  if (const std::string remark = entry.profile.Remark(name, *type, spelling_); !remark.empty()) {
+    notes.push_back(fmt::format("{} is {} {}", column, TypeName(*type), remark));
+  }
+  return ColumnSpec{entry.name, *type};
+}
+
+absl::StatusOr<Survey::Result> Survey::Finish() {
+  // With a table, it is the load that tells of each bad line.
+  if (options_.table != nullptr && (entries_.empty() || (!has_rows_ && !first_refused_.ok()))) {
+    return Result();
+  }
+  LG_RETURN_IF_ERROR(CheckAnyRow());
   if (entries_.empty()) return InvalidArgument("there are no fields to make a table of");
+  LG_RETURN_IF_ERROR(CheckNamedFields());
   Result result;
   LG_ASSIGN_OR_RETURN(result.key, FindKey());
-  const Convention& decimal = spelling_.decimal();
+  Convention& decimal = spelling_.decimal();
   const bool was_settled = decimal.settled();
   SettleSpelling();
   std::vector<std::string> notes;
@@ -199,16 +256,10 @@ absl::StatusOr<Survey::Result> Survey::Finish() {
   }
   for (const Entry& entry : entries_) {
     if (!IsWanted(entry)) continue;
-    const std::string column = fmt::format("column \"{}\"", Excerpt(entry.name));
-    if (!IsUtf8(entry.name)) {
-      return InvalidArgument("{} is not UTF-8; --encoding names the file's encoding", column);
-    }
-    const absl::StatusOr<DataType> type = entry.profile.Type(spelling_, entry.key_part.has_value());
-    if (!type.ok()) return WithContext(column, type.status());
-    result.columns.push_back({entry.name, *type});
-    const std::string excuse = *type == kStringType ? entry.profile.Excuse(spelling_) : "";
-    if (!excuse.empty()) notes.push_back(fmt::format("{} is STRING {}", column, excuse));
+    LG_ASSIGN_OR_RETURN(result.columns.emplace_back(), ColumnFor(entry, notes));
   }
+  // What may be presumed in the columns whose types were given is for the load to judge.
+  decimal.AllowPresumption(false);
   LG_RETURN_IF_ERROR(CheckHeader(result));
   if (options_.note) std::ranges::for_each(notes, options_.note);
   return result;

@@ -35,12 +35,14 @@ class Survey {
   // Takes a header or a row. It passes over rows that the load will refuse, and of a remove it
   // takes only the key.
   absl::Status Add(const Record& record);
+  // For a new table, it fails if there are rows and the load would refuse them all.
   absl::StatusOr<Result> Finish();
 
  private:
   struct Entry {
     std::string name;
-    std::optional<DataType> known;  // The type of its column, if the table has one.
+    std::optional<DataType> type;  // If the table or the user gives it.
+    bool has_column = false;
     std::optional<size_t> key_part;
     bool is_operation = false;
     bool is_unnamed = false;
@@ -48,10 +50,16 @@ class Survey {
   };
 
   absl::Status SetNames(const Record& record);
+  // An error is one for which the load will refuse the row.
+  absl::Status AddRow(const Record& record);
+  absl::Status CheckGivenTypes(const Record& record, bool only_key) const;
   Entry MakeEntry(std::string name) const;
   bool IsWanted(const Entry& entry) const;
   absl::StatusOr<std::vector<std::string>> FindKey() const;
+  absl::Status CheckNamedFields() const;
+  absl::Status CheckAnyRow() const;
   void SettleSpelling();
+  absl::StatusOr<ColumnSpec> ColumnFor(const Entry& entry, std::vector<std::string>& notes);
   absl::Status CheckHeader(const Result& result) const;
 
   Options options_;
@@ -61,8 +69,10 @@ class Survey {
   uint64_t header_line_ = 0;                          // If there is one.
   std::vector<std::string> names_;                    // Of the last record.
   std::vector<Entry*> fields_;                        // Likewise.
-  bool has_rows_ = false;                             // That are well-formed.
-  absl::Status first_error_;
+  absl::Status names_error_;                          // Likewise.
+  bool has_rows_ = false;                             // That the load will take.
+  absl::Status first_malformed_;
+  absl::Status first_refused_;
 };
 
 }  // namespace livegrid::cli

@@ -26,8 +26,8 @@ struct Signature {
 };
 
 constexpr std::array<Signature, 7> kNotText = {{
-    {"\x1f\x8b", "compressed with gzip twice; pipe it through `gzip -dc` and load `-`"},
-    {"\xfd\x37zXZ", "compressed with xz; pipe it through `xz -dc` and load `-`"},
+    {"\x1f\x8b", "compressed twice; unpack the outer layer first"},
+    {"\xfd\x37zXZ", "compressed twice; unpack the outer layer first"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it through `zstd -dc` and load `-`"},
     {"BZh91AY", "compressed with bzip2; pipe it through `bzip2 -dc` and load `-`"},
     {"PK\x03\x04", "a ZIP archive or a spreadsheet; unpack it, or save it as CSV"},

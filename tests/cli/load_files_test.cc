@@ -36,6 +36,31 @@ TEST(FileParser, UnpacksGzipAndDropsALineThatDamageCutsShort) {
              {.skip = 0});
 }
 
+TEST(FileParser, UnpacksXz) {
+  // printf 'a,b\n1,2\n' | xz -0
+  const std::string packed =
+      "\xfd\x37\x7a\x58\x5a\x00\x00\x04\xe6\xd6\xb4\x46\x02\x00\x21\x01\x0c\x00\x00\x00\x8f\x98"
+      "\x41\x9c\x01\x00\x07\x61\x2c\x62\x0a\x31\x2c\x32\x0a\x00\xbe\x9c\xbd\x49\xb5\x12\x2a\xfe"
+      "\x00\x01\x20\x08\xbb\x19\xd9\xbb\x1f\xb6\xf3\x7d\x01\x00\x00\x00\x00\x04\x59\x5a"s;
+  ExpectRead({{packed + "\0\0\0\0"s + packed, {"2 a=<1> b=<2>", "4 a=<1> b=<2>"}}});
+  ExpectRead(
+      {{packed.substr(0, packed.size() - 1), {"2 a=<1> b=<2>", "stop: the xz data is cut short"}},
+       {packed + "more than a header", {"2 a=<1> b=<2>", "stop: the xz data is damaged"}}},
+      {.skip = 0});
+}
+
+TEST(FileParser, RenamesEachFieldOnceAndByItsExactName) {
+  ExpectRead({{"a,b,A\n1,2,3\n4,5,6\n", {"2 b=<1> a=<2> A=<3>", "3 b=<4> a=<5> A=<6>"}},
+              {"{\"A\":1,\"a\":2}\n{\"b\":[]}", {"1 A=<1> b=<2>", "2 a=<[]>"}},
+              {"a,c\n1,2\n", {"stop: line 1: there is no field \"b\", which --rename names"}}},
+             {.renames = {{"a", "b"}, {"b", "a"}}});
+  FileParser parser({.renames = {{"No.", "id"}}, .columns = {"id"}, .key = {"id"}});
+  parser.Feed("Report\nNo.\n");
+  const Record* header = parser.Next();
+  ASSERT_NE(header, nullptr);
+  EXPECT_THAT(header->names, ElementsAre("id"));
+}
+
 TEST(FileParser, ReadsUtf16WithOrWithoutItsMark) {
   for (const bool little_endian : {true, false}) {
     ExpectRead({
@@ -63,7 +88,7 @@ TEST(FileParser, TakesOnlyWesternLookingTextForWindows1252) {
 
 TEST(FileParser, NamesWhatCannotBeRead) {
   ExpectRead({
-      {"\xfd\x37zXZ\0\0\x04"s, {"stop: the input is compressed with xz..."}},
+      {"\x28\xb5\x2f\xfd\0\0"s, {"stop: the input is compressed with zstd..."}},
       {"PK\x03\x04", {"stop: the input is a ZIP archive or a spreadsheet..."}},
       {"ab\0\0\0\x01\n"s, {"stop: the input has NUL bytes..."}},
   });

@@ -286,7 +286,7 @@ Loaded Load(std::string_view text, const EncodeOptions& options = {},
     report.Answered(batch.lines, answer);
     return absl::OkStatus();
   };
-  Loader loader(input, {}, BatchEncoder(schema, options, Spelling()), 0, report, {send});
+  Loader loader(input, {}, BatchEncoder(schema, options, Spelling()), {}, report, {send});
   testing::internal::CaptureStderr();
   const absl::Status status = loader.Run();
   loaded.errors = testing::internal::GetCapturedStderr().append(Message(status));
@@ -313,9 +313,25 @@ TEST(Loader, TakesOperationsFromAColumnAndARemoveUsesOnlyItsKey) {
   EXPECT_THAT(loaded.operations,
               ElementsAre("2 add id=1 price=2.00", "3 update id=1 price=3.00", "4 remove id=1"));
   EXPECT_EQ(loaded.errors,
-            "error: f: line 5: column \"Op\": 'drop' is not add, update, upsert or remove\n");
+            "error: f: line 5: column \"Op\": 'drop' is not add, update, upsert or remove; "
+            "--op WORD=OPERATION says which a word means\n");
   EXPECT_THAT(Load(R"({"op":"remove","id":1,"other":2})", {.op_column = "op"}).operations,
               ElementsAre("1 remove id=1"));
+}
+
+TEST(Loader, TakesAFeedsOwnWordsBeforeTheUsualOnes) {
+  const EncodeOptions options = {
+      .op_column = "op",
+      .op_words = {{"deleted", OperationKind::kRemove}, {"update", OperationKind::kUpsert}}};
+  EXPECT_THAT(Load("op,id,price\nDELETED,1,junk\nupdate,2,3\nadd,3,4\n", options).operations,
+              ElementsAre("2 remove id=1", "3 upsert id=2 price=3.00", "4 add id=3 price=4.00"));
+}
+
+TEST(Loader, TellsNamesApartThatDifferOnlyInCase) {
+  const std::string line = R"({"id":1,"NAME":"b","name":"a","x":1,"X":2})";
+  EXPECT_THAT(Load(line).errors, HasSubstr("try --rename name=name_2 --rename X=X_2"));
+  EXPECT_THAT(Load(line, {.unknown = UnknownFields::kIgnore}).operations,
+              ElementsAre("1 upsert id=1 name='a'"));
 }
 
 TEST(Loader, NamesTheLineColumnAndCauseAndAppliesTheRest) {
@@ -375,9 +391,21 @@ TEST(Loader, PresumesADecimalPointWithoutSemicolonsUnlessTheFileShowsOtherwise) 
 
   std::string text = "id\tprice\n";
   for (int id = 0; id < 20'000; ++id) text += "1\t1.200\n";
-  EXPECT_THAT(Load(text + "2\t2,5\n").errors,
-              HasSubstr("'2,5' has a decimal comma, but '1.200' on line 2 was read with a decimal "
-                        "point; --decimal"));
+  const Loaded late = Load(text + "2\t2,5\n");
+  EXPECT_EQ(late.operations.front(), "2 upsert id=1 price=1200.00");
+  EXPECT_EQ(late.errors, "");
+  EXPECT_EQ(Load(text).errors,
+            "note: f: '1.200' on line 2 was read with a decimal point; --decimal says which is "
+            "right\n");
+}
+
+TEST(Loader, PresumesNoDecimalPointWherePaddedFractionsStandAmongWholeNumbers) {
+  for (const char* text : {"id,price\n1,1.200\n2,950\n", "id,price\n2,950\n1,1.200\n"}) {
+    const Loaded loaded = Load(text);
+    EXPECT_THAT(loaded.errors, HasSubstr("'1.200' is ambiguous: --decimal"));
+    EXPECT_THAT(loaded.operations, ElementsAre(HasSubstr("id=2 price=950.00")));
+  }
+  EXPECT_EQ(Load("id,price\n1,1.200\n2,950\n3,0.5\n").operations[0], "2 upsert id=1 price=1.20");
 }
 
 TEST(Loader, NamesTheElementOfAnArrayOnOneLine) {
@@ -412,15 +440,37 @@ TEST(Loader, KeepsEachLinesColumnsAcrossBatchesAndManyShapes) {
   EXPECT_EQ(Load(text, {.unknown = UnknownFields::kIgnore}).operations, expected);
 }
 
-TEST(Pacer, SpacesRowsAndDoesNotBurstAfterAStall) {
+// When a row with that time is due, in milliseconds, if it is read at `now`.
+int64_t Due(Pacer& pacer, int64_t now, std::string_view time = "") {
   using std::chrono::milliseconds;
-  const Pacer::Clock::time_point start;
-  Pacer pacer(8, start);
-  EXPECT_EQ(pacer.Next(start), start);
-  EXPECT_EQ(pacer.Next(start), start + milliseconds(125));
-  const auto later = start + milliseconds(60'000);
-  EXPECT_EQ(pacer.Next(later), later - milliseconds(250));
-  EXPECT_EQ(pacer.Next(later), later - milliseconds(125));
+  const Pacer::Clock::time_point zero;
+  const Record row{.names = {"id", "Sent At"}, .fields = {{}, {time, Field::Kind::kCsv}}};
+  return (Unwrap(pacer.Due(row, zero + milliseconds(now))) - zero) / milliseconds(1);
+}
+
+TEST(Pacer, SpacesRowsAndDoesNotBurstAfterAStall) {
+  Pacer pacer({.rate = 8}, Spelling());
+  EXPECT_EQ(Due(pacer, 0), 0);
+  EXPECT_EQ(Due(pacer, 0), 125);
+  EXPECT_EQ(Due(pacer, 60'000), 59'750);
+  EXPECT_EQ(Due(pacer, 60'000), 59'875);
+}
+
+TEST(Pacer, KeepsTheGapsBetweenTheRowsOwnTimes) {
+  Pacer pacer({.time_field = "sent_at", .speed = 10}, Spelling({.epoch = Epoch::kSeconds}));
+  EXPECT_EQ(Due(pacer, 500, "100"), 500);
+  EXPECT_EQ(Due(pacer, 500, "103.5"), 850);
+  EXPECT_EQ(Due(pacer, 850, "7"), 850);
+  EXPECT_EQ(Due(pacer, 850, "soon"), 850);
+  EXPECT_EQ(Due(pacer, 850, "1970-01-01 00:02:00"), 2500);
+}
+
+TEST(Pacer, RefusesToStartWithoutATime) {
+  const Record row{.names = {"at"}, .fields = {{"1430438404518", Field::Kind::kCsv}}};
+  EXPECT_THAT(test::ErrorOf(Pacer({.time_field = "at"}, Spelling()).Due(row, {})),
+              HasSubstr("--epoch"));
+  EXPECT_THAT(test::ErrorOf(Pacer({.time_field = "ts"}, Spelling()).Due(row, {})),
+              HasSubstr("no field \"ts\", which --replay-by names"));
 }
 
 }  // namespace

@@ -169,6 +169,11 @@ TEST(Survey, FindsTheTypeThatHoldsEveryValue) {
       {{"98765", "01234"}, "STRING"},
       {{"400612", "3950e5"}, "STRING"},
       {{"+4915112345678"}, "STRING"},
+      {{"+49", "+1", "33"}, "STRING"},
+      {{"+5", "-3", "0"}, "INT64"},
+      {{"+5", "+0.25"}, "DOUBLE"},
+      {{"1.10", "2.50"}, "DOUBLE"},
+      {{"007", "8"}, "STRING"},
       {{"123 456 789"}, "STRING"},
       {{"192.168.100.200"}, "STRING"},
       {{"1.100.200"}, "STRING"},
@@ -226,6 +231,39 @@ TEST(Survey, KeepsKeysApartAndPassesOverWhatTheLoadWillNotRead) {
                     {.key = {"A"}, .encoding = {.op_column = "op"}}),
             "a INT64, b INT64");
   EXPECT_EQ(Columns(",a b,\n0,x,\n"), "column_1 INT64, a b STRING");
+}
+
+TEST(Survey, KeepsTheZerosOfAKey) {
+  EXPECT_EQ(Columns("a\n1.10\n2.50\n", {.key = {"a"}}), "a DECIMAL(38,2)");
+  EXPECT_EQ(Columns("a\n1.1\n2.25\n", {.key = {"a"}}), "a DOUBLE");
+}
+
+TEST(Survey, TellsOfWhatMayBeCodesButNotOfPrices) {
+  Lines notes;
+  const Note note = [&](const std::string& text) { notes.push_back(text); };
+  EXPECT_EQ(Columns("v,fixed,shortest,cc\n1.9,1.10,2.0,+49\n1.10,2.50,1.25,+1\n", {.note = note}),
+            "v DOUBLE, fixed DOUBLE, shortest DOUBLE, cc STRING");
+  EXPECT_THAT(notes,
+              testing::ElementsAre(HasSubstr("--type v=STRING"), HasSubstr("--type cc=INT64")));
+}
+
+TEST(Survey, TakesTheTypesThatItIsGiven) {
+  const auto with = [](ColumnSpec given) {
+    return Survey::Options{.encoding = {.types = {given}}};
+  };
+  EXPECT_EQ(Columns("a;b\n2,5;1.5\n", with({"A", kStringType})), "a STRING, b DOUBLE");
+  EXPECT_EQ(Columns("a\nx\n1.5\n", with({"a", DecimalType(4, 2)})), "a DECIMAL(4,2)");
+  EXPECT_EQ(Columns("a\n01/02/2024\n", with({"a", kTimestampType})), "a TIMESTAMP");
+  EXPECT_THAT(Columns("a\n1\n", with({"b", kStringType})), HasSubstr("\"b\", which --type names"));
+  EXPECT_THAT(Columns("a\n1706693400\n", with({"a", kTimestampType})), HasSubstr("--epoch"));
+}
+
+TEST(Survey, MakesNoTableThatNoRowWouldEnter) {
+  EXPECT_THAT(Columns(R"({"e":"trade","E":1})"), HasSubstr("line 1: column \"E\" is given twice"));
+  EXPECT_THAT(Columns("op,a\nnew,1\n", {.key = {"a"}, .encoding = {.op_column = "op"}}),
+              HasSubstr("line 2: column \"op\": 'new' is not add"));
+  EXPECT_EQ(Columns("a,b\n,1\n", {.key = {"a"}}), "line 2: key column \"a\" cannot be NULL");
+  EXPECT_EQ(Columns("{\"e\":\"x\",\"E\":1}\n{\"E\":2}"), "e INT64");
 }
 
 TEST(Survey, RefusesNamesThatMakeNoTable) {

@@ -54,6 +54,7 @@ FILES = {
     "american.csv": codecs.BOM_UTF8 + AMERICAN.encode(),
     "british.txt": BRITISH.encode("utf-16"),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "packed.txt.xz": lzma.compress(CLEAN.encode()),
     "array.json": json.dumps(OBJECTS, indent=2).encode(),
     "lines.jsonl.gz": gzip.compress("\n".join(map(json.dumps, OBJECTS)).encode("utf-16")),
 }
@@ -156,6 +157,29 @@ def test_create_runs_again_only_with_the_same_key(server, table):
     assert rows(server, table, "a") == [[1, 1, "new"]]
 
 
+def test_keys_that_differ_in_case_make_no_table_until_one_is_renamed(server, table):
+    lines = ['{"e": "trade", "E": 1706693400250, "id": 7, "p": "1.10"}']
+    said = server.load(table, lines, "--create", name="a.jsonl", status=1).stderr
+    assert "--rename E=E_2" in said
+    assert table not in server.column("select name from sys.tables")
+    flags = "--create --key id --rename E=at --type at=timestamp --epoch ms --type p=decimal(9,2)"
+    server.load(table, lines, *flags.split(), name="a.jsonl")
+    printed = server.run("sql", "--format", "csv", f"select * from {table}").stdout
+    assert printed == "e,at,id,p\ntrade,2024-01-31T09:30:00.250Z,7,1.10\n"
+    other = flags.replace("decimal(9,2)", "string").split()
+    assert "already exists as DECIMAL" in server.load(table, lines, *other, status=1).stderr
+
+
+def test_a_replay_sends_what_is_due_and_can_be_stopped_in_a_gap(server, table):
+    path = server.sandbox.file("gap.csv", "id,at\n1,2024-01-31\n2,2024-01-30\n3,2025-01-31\n")
+    server.sql(f"create table {table} (id int64 primary key, at timestamp)")
+    load = server.background("load", table, path, "--replay-by", "at", "--speed", "2")
+    wait_until(lambda: server.column(f"select id from {table}") == [1, 2], "the first rows")
+    load.popen.send_signal(signal.SIGINT)
+    load.wait(1)
+    assert "loaded 2 rows" in load.log
+
+
 def test_names_are_not_statements(server, table):
     name = 'x" int64); drop table t0; --'
     server.load(table, [json.dumps({"id": 1, name: 2})], "--create", "--key", "id", name="a.jsonl")
@@ -163,7 +187,21 @@ def test_names_are_not_statements(server, table):
 
 
 def test_flags_that_cannot_work_are_wrong_usage(server, table):
-    for flags in ("--key id", "--create --op-column op", "--encoding klingon", "--separator ab"):
+    for flags in (
+        "--key id",
+        "--create --op-column op",
+        "--encoding klingon",
+        "--separator ab",
+        "--type id=string",
+        "--type id=strnig --create",
+        "--type id=int64;drop --create",
+        "--type id=int64 --type ID=string --create",
+        "--rename id",
+        "--op deleted=remove",
+        "--op deleted=gone --op-column op",
+        "--speed 2",
+        "--rate 5 --replay-by id",
+    ):
         assert flags.split()[0] in server.load(table, ["id"], *flags.split(), status=2).stderr
 
 
@@ -282,4 +320,4 @@ def test_the_page_does_what_it_shows(tmp_path):
     )
     with contextlib.closing(Reader(tmp_path)) as reader:
         reader.follow("```console\n" + "".join(f"$ {command}\n" for command in start) + "```\n")
-        assert reader.follow((ROOT / "docs/load.md").read_text()) == 4
+        assert reader.follow((ROOT / "docs/load.md").read_text()) == 5

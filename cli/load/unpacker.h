@@ -8,11 +8,12 @@
 
 namespace livegrid::cli {
 
-// Unpacks gzip a bounded piece at a time, however well it was packed. Other bytes pass unchanged.
-class Gunzip {
+// Unpacks gzip and xz a bounded piece at a time, however well they were packed. Other bytes pass
+// unchanged.
+class Unpacker {
  public:
-  Gunzip();
-  ~Gunzip();
+  Unpacker();
+  ~Unpacker();
 
   // Call these only when Next has returned nothing.
   void Feed(std::string bytes);
@@ -25,9 +26,11 @@ class Gunzip {
  private:
   struct Stream;
 
-  absl::StatusOr<std::string_view> Inflate();
+  // False if it takes more bytes to tell the packing.
+  bool Start();
+  absl::StatusOr<std::string_view> Unpack();
 
-  std::unique_ptr<Stream> stream_;  // Null unless the input is gzip.
+  std::unique_ptr<Stream> stream_;  // Null unless the input is packed.
   bool started_ = false;
   bool ended_ = false;
   std::string input_;
