@@ -30,11 +30,11 @@ class Terminal:
         self._lines = {}
         self._row = self._column = 0
 
-    def start(self, sandbox, *arguments):
+    def start(self, sandbox, *arguments, program=PROGRAM, env=None):
         """With this as its controlling terminal, so that Ctrl-C sends it SIGINT."""
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.device)
-        env = {"TERM": "xterm", "HOME": str(sandbox.folder)}
-        return sandbox.start("--ctty", PROGRAM, *arguments, program="setsid", env=env, **streams)
+        env = {"TERM": "xterm", "HOME": str(sandbox.folder)} | (env or {})
+        return sandbox.start("--ctty", program, *arguments, program="setsid", env=env, **streams)
 
     def close(self):
         os.close(self._master)
