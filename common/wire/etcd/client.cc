@@ -49,6 +49,12 @@ absl::Status Refusal(const grpc::Status& status) {
   if (says("too large") || says("larger than max") || says("too many operations")) {
     return LimitExceeded("the change is over etcd's limit for one transaction: {}", cause);
   }
+  if (says("user name is empty") || says("permission denied")) {
+    return FailedPrecondition(
+        "etcd admits only its users ({}); the common name in --etcd-cert must be one who may read "
+        "and write the keys under --etcd-prefix",
+        cause);
+  }
   return MakeStatus(static_cast<absl::StatusCode>(status.error_code()), "etcd refused: " + cause);
 }
 
@@ -77,7 +83,10 @@ class Client::Call : public std::enable_shared_from_this<Call> {
     if (code == grpc::UNIMPLEMENTED) {
       return client_.NoteFailure(route_, "it is not etcd; the port serves something else", false);
     }
-    if (IsLostConnection(code)) return client_.NoteFailure(route_, RootCause(status_), false);
+    // The second is how a learner refuses what the other members would do.
+    if (IsLostConnection(code) || code == grpc::FAILED_PRECONDITION) {
+      return client_.NoteFailure(route_, RootCause(status_), false);
+    }
     client_.NoteAnswer(route_);
     return status_.ok() ? absl::OkStatus() : Refusal(status_);
   }

@@ -33,8 +33,8 @@ template <typename Response>
 using Reply = Callback<absl::StatusOr<Response>>;
 
 // Stays with an endpoint until a call to it fails, and then takes the next. It repeats nothing.
-// kUnavailable means that the endpoint is dead, silent, without a leader or not etcd; any other
-// error is etcd's refusal. No reply runs inside a call.
+// kUnavailable means that the endpoint is dead, silent, without a leader, a learner or not etcd;
+// any other error is etcd's refusal. No reply runs inside a call.
 class Client {
  public:
   // Destroying it cancels the watch.

@@ -58,11 +58,14 @@ void Mirror::OnPage(const absl::StatusOr<pb::RangeResponse>& page) {
   Publish(/*announce=*/true, /*reread=*/true);
 }
 
+// From the revision that was read, and not from the next. Recent releases report no progress to a
+// watch that starts ahead of them, so an idle etcd would seem dead. Older ones lose a deletion if
+// the watch starts at its revision and that is compacted, whereas an earlier start is refused.
 void Mirror::Watch() {
   pb::WatchCreateRequest request;
   request.set_key(layout_.prefix());
   request.set_range_end(RangeEnd(layout_.prefix()));
-  request.set_start_revision(revision_ + 1);
+  request.set_start_revision(revision_);
   stream_ = client_.Watch(route_, request, [this](const auto& response) { OnResponse(response); });
 }
 
@@ -79,15 +82,15 @@ void Mirror::OnResponse(const absl::StatusOr<pb::WatchResponse>& response) {
     return Retry(Passing());
   }
   // The revision of a progress report is not used: it can overtake events.
-  if (response->events().empty()) return;
-
+  const int64_t known = revision_;
   bool announce = false;
   for (const pb::Event& event : response->events()) {
+    if (event.kv().mod_revision() <= known) continue;
     announce |= event.type() == pb::Event::DELETE ? layout_.Delete(event.kv().key())
                                                   : layout_.Put(event.kv());
     revision_ = event.kv().mod_revision();
   }
-  Publish(announce, /*reread=*/false);
+  if (revision_ != known) Publish(announce, /*reread=*/false);
 }
 
 void Mirror::Publish(bool announce, bool reread) {

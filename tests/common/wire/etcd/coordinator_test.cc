@@ -7,13 +7,16 @@
 #include <sstream>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
+#include "common/base/limits.h"
 #include "common/wire/direct/embedded_coordinator.h"
 #include "common/wire/etcd/etcd_coordinator.h"
 #include "common/wire/etcd/mirror.h"
 #include "common/wire/grpc_link.h"
 #include "tests/common/wire/etcd/etcd_cluster.h"
+#include "tests/common/wire/etcd/later_etcd.h"
 #include "tests/common/wire/run_until.h"
 #include "tests/support/status_matchers.h"
 
@@ -326,6 +329,43 @@ TEST_F(EtcdTest, AReplacementMayBeLargerThanATransactionAndIsSeenWhole) {
   }
 }
 
+TEST_F(EtcdTest, TheLargestMapAndTheWidestTableFitOneSwap) {
+  ClusterMap map = NewGrid();
+  const std::string longest(limits::kNameBytes, 'n');
+  for (uint32_t id = 1; id <= limits::kNodes; ++id) {
+    map.nodes.push_back({NodeId{id}, longest, longest, longest + ":65535", longest + ":65535"});
+    map.planned_for.push_back(NodeId{id});
+  }
+  map.replicas = limits::kReplicas;
+  const NodeIds holders(map.planned_for.begin(), map.planned_for.begin() + map.replicas);
+  map.partitions.assign(limits::kPartitions, {holders.front(), Epoch{1}, holders, holders});
+  map.stamps.resize(limits::kMapStamps);
+  map.receipts.resize(limits::kCatalogueReceipts);
+  AddTable(map, longest, limits::kColumns - 1);
+  etcd.Start();
+  Connect().SwapPatiently(map);
+  EXPECT_EQ(Connect().AwaitVersion(1).nodes, map.nodes);
+}
+
+TEST_F(EtcdTest, OneSwapEndsTheRestoreOfAFullCatalogueOverAnother) {
+  ClusterMap map = NewGrid(2 * limits::kTables);
+  std::vector<SchemaPtr>& tables = map.catalogue.tables;
+  const std::vector<SchemaPtr> restored(tables.begin() + limits::kTables, tables.end());
+  tables.resize(limits::kTables);
+  map.catalogue.restore = {HistoryId{7}, restored.front()->id, map.catalogue.next_id, restored};
+  map.version = MapVersion{1};
+  etcd.Start();
+  Process& process = Connect();
+  for (int attempt = 0; attempt < 100 && absl::IsUnavailable(process.Replace(0, map)); ++attempt) {
+  }
+  EXPECT_EQ(process.AwaitVersion(1).catalogue.restore.tables.size(), limits::kTables);
+
+  tables = std::exchange(map.catalogue.restore, {}).tables;
+  process.SwapPatiently(map);
+  map.Advance();
+  EXPECT_TRUE(Connect().AwaitVersion(2).Encode().view() == map.Encode().view());
+}
+
 TEST_F(EtcdTest, TablesLeftWithoutAMapAreNoPartOfANewGrid) {
   etcd.Start();
   Process& process = Connect();
@@ -414,25 +454,64 @@ TEST_F(EtcdTest, ARestartCostsNoLeaseAndNoChange) {
   for (const ClusterMapPtr& map : process.seen) EXPECT_THAT(MembersOf(*map), ElementsAre("north"));
 }
 
-TEST_F(EtcdTest, AWatchFromACompactedRevisionLeadsToAnotherRead) {
+class LateWatchTest : public EtcdTest {
+ protected:
+  // The first two versions that a mirror announces if, between its read and its watch, `change`
+  // runs and etcd is compacted.
+  std::vector<uint64_t> VersionsSeenAround(absl::FunctionRef<void()> change) {
+    GrpcLoop own_loop;  // While it stands still, the watch is not sent.
+    std::vector<uint64_t> versions;
+    etcd::Client client(own_loop, etcd.endpoints(), nullptr, [](const absl::Status&) {}, [] {});
+    etcd::Mirror mirror(
+        client, "/livegrid",
+        {[&](const ClusterMapPtr& map) {
+           versions.push_back(Raw(map->version));
+           if (versions.size() > 1) return;
+           change();
+           etcd.Control({"compact", "--physical", Field("/livegrid/map", "Revision")});
+         },
+         [](const absl::Status& health) { EXPECT_TRUE(IsOk(health)); }, [](bool /*reread*/) {}});
+    mirror.Start();
+    RunUntil(own_loop, [&] { return versions.size() == 2; });
+    return versions;
+  }
+};
+
+TEST_F(LateWatchTest, CompactedChangesLeadToAnotherRead) {
   Process& writer = StartGrid();
-  GrpcLoop own_loop;  // While it stands still, the watch is not sent.
-  std::vector<uint64_t> versions;
-  etcd::Client client(own_loop, etcd.endpoints(), nullptr, [](const absl::Status&) {}, [] {});
-  etcd::Mirror mirror(
-      client, "/livegrid",
-      {[&](const ClusterMapPtr& map) {
-         versions.push_back(Raw(map->version));
-         if (versions.size() > 1) return;
-         for (const uint64_t version : {1, 2}) {
-           writer.SwapPatiently(writer.AwaitVersion(version));
-         }
-         etcd.Control({"compact", Field("/livegrid/map", "ModRevision")});
-       },
-       [](const absl::Status& health) { EXPECT_TRUE(IsOk(health)); }, [](bool /*reread*/) {}});
-  mirror.Start();
-  RunUntil(own_loop, [&] { return versions.size() == 2; });
-  EXPECT_THAT(versions, ElementsAre(1, 3));
+  const auto swap_twice = [&] {
+    for (const uint64_t version : {1, 2}) writer.SwapPatiently(writer.AwaitVersion(version));
+  };
+  EXPECT_THAT(VersionsSeenAround(swap_twice), ElementsAre(1, 3));
+}
+
+TEST_F(LateWatchTest, ADeletionAtTheCompactedRevisionIsNotMissed) {
+  StartGrid();
+  EXPECT_THAT(VersionsSeenAround([&] { etcd.Control({"del", "/livegrid/map"}); }),
+              ElementsAre(1, 0));
+}
+
+TEST_F(EtcdTest, AnIdleEtcdOfALaterReleaseShowsThatItIsAlive) {
+  bool shown = false;
+  const auto later = LaterEtcd::StartVoter([&] { loop.Post([&] { shown = true; }); });
+  Connect({later->endpoint()});
+  RunUntil(loop, [&] { return shown; });
+  EXPECT_FALSE(processes.back()->AwaitVersion(0).exists());
+}
+
+TEST_F(EtcdTest, ALearnerIsNamedOrPassedOver) {
+  const auto learner = LaterEtcd::StartLearner();
+  Connect({learner->endpoint()})
+      .AwaitHealth(HasSubstr(learner->endpoint().ToString() + ": rpc not supported for learner"));
+  StartGrid();
+  Connect({learner->endpoint(), etcd.endpoints()[0]}).AwaitVersion(1);
+}
+
+TEST_F(EtcdTest, AnEtcdThatWantsAUserSaysHowToBeOne) {
+  etcd.Start({"--bcrypt-cost=4"});
+  etcd.Control({"user", "add", "root:secret"});
+  etcd.Control({"auth", "enable"});
+  Connect().AwaitHealth(HasSubstr("the common name in --etcd-cert"));
 }
 
 TEST_F(EtcdTest, AMemberComesBackAsTheNewestAfterLosingItsLeaseOrItsKey) {

@@ -109,7 +109,7 @@ void EtcdCluster::Start(const std::vector<std::string>& flags) {
     started.push_back(i);
   }
   for (const size_t i : started) {
-    while (Contents(log_of(i)).find("serving insecure client requests") == std::string::npos) {
+    while (Contents(log_of(i)).find("ready to serve client requests") == std::string::npos) {
       if (waitpid(members_[i].process, nullptr, WNOHANG) != 0) {
         members_[i].process = 0;
         throw std::runtime_error("etcd did not start; is it installed?\n" + Contents(log_of(i)));
