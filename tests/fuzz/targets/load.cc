@@ -1,4 +1,5 @@
 // The files that a user gives the program: CSV, TSV, JSON and scripts.
+#include <lzma.h>
 #include <zlib.h>
 
 #include "cli/load/batch_encoder.h"
@@ -112,10 +113,22 @@ std::string Gzipped(std::string text) {
   return packed;
 }
 
+std::string PackedWithXz(std::string_view text) {
+  std::string packed(lzma_stream_buffer_bound(text.size()), '\0');
+  size_t size = 0;
+  const lzma_ret result = lzma_easy_buffer_encode(
+      0, LZMA_CHECK_CRC32, nullptr, reinterpret_cast<const uint8_t*>(text.data()), text.size(),
+      reinterpret_cast<uint8_t*>(packed.data()), &size, packed.size());
+  Require(result == LZMA_OK, "liblzma cannot pack");
+  packed.resize(size);
+  return packed;
+}
+
 Inputs PackedFiles() {
   std::string wide = "\xff\xfe";
   for (const char c : std::string_view("id,s\r\n1,\xe9\r\n")) wide += {c, '\0'};
-  return {wide, Gzipped(wide), Gzipped("id,s\n1,a\n") + Gzipped("2,b\n"), Gzipped(R"([{"id":1}])")};
+  return {wide, Gzipped(wide), Gzipped("id,s\n1,a\n") + Gzipped("2,b\n"), Gzipped(R"([{"id":1}])"),
+          PackedWithXz("id,s\n" + std::string(100, '\n') + "1,a\n")};
 }
 
 // The types that --create finds hold every value of the file.
@@ -130,6 +143,9 @@ bool RunCreate(std::string_view bytes) {
   table.columns.insert(table.columns.end(), found->columns.begin(), found->columns.end());
   Must(Parse(bytes, step, {}, [&](const cli::Record& record) {
     if (record.is_header || !record.error.ok()) return absl::OkStatus();
+    if (!cli::CheckDistinct(Inputs(record.names.begin(), record.names.end())).ok()) {
+      return absl::OkStatus();  // The load refuses it.
+    }
     for (size_t i = 0; i < record.fields.size(); ++i) {
       const ColumnIndex place = table.FindColumn(record.names[i]).value_or(kVersionColumn);
       const ColumnSpec& column = table.columns[place];
