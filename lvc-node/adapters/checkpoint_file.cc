@@ -8,6 +8,7 @@
 #include <limits>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/base/bytes.h"
 
@@ -18,6 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr uint16_t kFormatVersion = 1;
 constexpr std::array kMagic = {'L', 'G', 'C', 'H', 'K', 'P', 'N', 'T'};
+constexpr std::string_view kExtension = ".checkpoint";
 constexpr uint64_t kEndMarker = std::numeric_limits<uint64_t>::max();
 
 struct FileHeader {
@@ -56,14 +58,14 @@ absl::StatusOr<T> ReadAt(const File& file, uint64_t offset) {
 }
 
 fs::path PathOf(const fs::path& directory, PartitionId partition) {
-  return directory / fmt::format("{:04}.checkpoint", Raw(partition));
+  return directory / fmt::format("{:04}{}", Raw(partition), kExtension);
 }
 
 absl::Status Damaged(const File& file, std::string_view cause) {
   return DataLoss("\"{}\" is damaged: {}", Excerpt(file.path().native()), cause);
 }
 
-absl::StatusOr<FileHeader> ReadHeader(const File& file, PartitionId partition) {
+absl::StatusOr<FileHeader> ReadHeader(const File& file) {
   LG_ASSIGN_OR_RETURN(const FileHeader header, ReadAt<FileHeader>(file, 0));
   if (header.magic != kMagic || header.checksum != Checksum(header)) {
     return Damaged(file, "its header fails its checksum");
@@ -71,9 +73,6 @@ absl::StatusOr<FileHeader> ReadHeader(const File& file, PartitionId partition) {
   if (header.version != kFormatVersion) {
     return FailedPrecondition("\"{}\" has format version {}; this program reads version {}",
                               Excerpt(file.path().native()), header.version, kFormatVersion);
-  }
-  if (header.partition != partition) {
-    return Damaged(file, fmt::format("it holds partition {}", Raw(header.partition)));
   }
   return header;
 }
@@ -112,7 +111,10 @@ absl::StatusOr<CheckpointFileReader> CheckpointFileReader::Open(const fs::path& 
   absl::StatusOr<File> file = File::Open(PathOf(directory, partition), O_RDONLY);
   if (absl::IsNotFound(file.status())) return reader;
   LG_RETURN_IF_ERROR(file.status());
-  LG_ASSIGN_OR_RETURN(const FileHeader header, ReadHeader(*file, partition));
+  LG_ASSIGN_OR_RETURN(const FileHeader header, ReadHeader(*file));
+  if (header.partition != partition) {
+    return Damaged(*file, fmt::format("it holds partition {}", Raw(header.partition)));
+  }
   LG_ASSIGN_OR_RETURN(reader.size_, file->Size());
   reader.file_.emplace(*std::move(file));
   reader.generation_ = header.generation;
@@ -137,6 +139,16 @@ absl::StatusOr<std::optional<Buffer>> CheckpointFileReader::Next() {
   offset_ = start + header.size;
   ++pieces_;
   return Buffer(std::move(piece));
+}
+
+absl::Status CheckCheckpointVersions(const fs::path& directory) {
+  for (const fs::path& path : ListDirectory(directory).value_or(std::vector<fs::path>())) {
+    if (path.extension() != kExtension) continue;
+    const absl::StatusOr<File> file = File::Open(path, O_RDONLY);
+    absl::Status status = file.ok() ? ReadHeader(*file).status() : file.status();
+    if (absl::IsFailedPrecondition(status)) return status;
+  }
+  return absl::OkStatus();
 }
 
 absl::Status RemoveCheckpoint(const fs::path& directory, PartitionId partition) {

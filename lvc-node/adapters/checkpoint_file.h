@@ -57,6 +57,9 @@ class CheckpointFileReader final : public Journal::CheckpointReader {
   uint64_t pieces_ = 0;  // Before it.
 };
 
+// Fails only for a checkpoint in `directory` whose header is whole and of another version.
+absl::Status CheckCheckpointVersions(const std::filesystem::path& directory);
+
 absl::Status RemoveCheckpoint(const std::filesystem::path& directory, PartitionId partition);
 
 }  // namespace livegrid::node

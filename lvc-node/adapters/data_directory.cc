@@ -47,6 +47,10 @@ absl::Status Foreign(const fs::path& directory, const fs::path& entry) {
       Excerpt(directory.native()), Excerpt(entry.native()));
 }
 
+absl::Status Within(const fs::path& directory, const absl::Status& status) {
+  return WithContext(fmt::format("data directory \"{}\"", Excerpt(directory.native())), status);
+}
+
 // Takes a line of `prefix` and a number from the front of `text`, if that is there.
 std::optional<uint32_t> TakeNumber(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return std::nullopt;
@@ -79,8 +83,7 @@ absl::Status CheckUse(const fs::path& directory, const Format& format, Use use) 
   if (use == Use::kServe) {
     return FailedPrecondition(
         "the data directory \"{}\" belongs to a node of a cluster; run \"livegrid lvc-node\" on "
-        "it, "
-        "or choose another directory",
+        "it, or choose another directory",
         Excerpt(directory.native()));
   }
   return FailedPrecondition(
@@ -137,6 +140,8 @@ absl::StatusOr<DataDirectory> DataDirectory::Open(const fs::path& path, Use use)
   if (absl::IsNotFound(format.status())) format = Initialise(path, use);
   LG_RETURN_IF_ERROR(format.status());
   LG_RETURN_IF_ERROR(CheckUse(path, *format, use));
+  // Here, because a node joins its grid, saves the map and may heal before it opens the journal.
+  LG_RETURN_IF_ERROR(Within(path, CheckDiskJournalVersions(path)));
   // A killed server may have renamed a file without syncing the directory.
   LG_RETURN_IF_ERROR(directory.Sync());
   return DataDirectory(std::move(directory), format->node);
@@ -172,10 +177,7 @@ absl::StatusOr<std::unique_ptr<DiskJournal>> DataDirectory::OpenJournal(
     size_t partition_count) const {
   LG_ASSIGN_OR_RETURN(const Format format, ReadFormat(directory_.path()));
   auto journal = OpenDiskJournal(directory_.path(), format.is_new, partition_count);
-  if (!journal.ok()) {
-    return WithContext(fmt::format("data directory \"{}\"", Excerpt(directory_.path().native())),
-                       journal.status());
-  }
+  LG_RETURN_IF_ERROR(Within(directory_.path(), journal.status()));
   if (format.is_new) {
     LG_RETURN_IF_ERROR((*journal)->Sync());
     LG_RETURN_IF_ERROR(ReplaceFile(directory_.path() / kFormatFile, Format{node_id_}.Text()));

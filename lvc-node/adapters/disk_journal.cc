@@ -287,6 +287,11 @@ absl::StatusOr<std::unique_ptr<DiskJournal>> OpenDiskJournal(const fs::path& dir
   return journal;
 }
 
+absl::Status CheckDiskJournalVersions(const fs::path& directory) {
+  LG_RETURN_IF_ERROR(SegmentStore::CheckVersions(directory / kRecordsDirectory));
+  return CheckCheckpointVersions(directory / kCheckpointsDirectory);
+}
+
 absl::Status SyncDiskJournal(const fs::path& directory) {
   return SegmentStore::SyncFiles(directory / kRecordsDirectory);
 }

@@ -30,6 +30,9 @@ absl::StatusOr<std::unique_ptr<DiskJournal>> OpenDiskJournal(const std::filesyst
                                                              bool create, size_t partition_count,
                                                              const SegmentLimits& limits = {});
 
+// Fails if any file is of another version, even beside damage that opening would meet first.
+absl::Status CheckDiskJournalVersions(const std::filesystem::path& directory);
+
 // Makes durable what a killed process appended and did not sync, without opening the journal.
 absl::Status SyncDiskJournal(const std::filesystem::path& directory);
 

@@ -52,6 +52,19 @@ absl::Status Unreadable(PartitionId partition, Sequence sequence, SegmentId id) 
       NameOf(id), Raw(sequence), Raw(partition));
 }
 
+absl::Status Within(SegmentId id, const absl::Status& status) {
+  return WithContext("journal/" + NameOf(id), status);
+}
+
+absl::StatusOr<SegmentHeader> ReadHeader(const fs::path& directory, SegmentId id) {
+  LG_ASSIGN_OR_RETURN(const LogFile log, LogFile::Open(directory / NameOf(id), Raw(id), O_RDONLY));
+  LG_ASSIGN_OR_RETURN(const LogFile::Parcel first, log.Find(0));
+  LG_ASSIGN_OR_RETURN(const std::string bytes, log.Read(first));
+  absl::StatusOr<SegmentHeader> header = SegmentHeader::Decode(bytes);
+  LG_RETURN_IF_ERROR(Within(id, header.status()));
+  return header;
+}
+
 }  // namespace
 
 fs::path SegmentStore::PathOf(SegmentId id) const { return directory_ / NameOf(id); }
@@ -100,10 +113,7 @@ absl::Status SegmentStore::MarkEndIfUnmarked(SegmentId id) const {
 
 absl::Status SegmentStore::RecoverHeader(SegmentId id, SegmentIndex& index) const {
   if (!index.empty() && id != index.NextId()) return Missing(NameOf(index.NextId()));
-  LG_ASSIGN_OR_RETURN(const LogFile log, Open(id, O_RDONLY));
-  LG_ASSIGN_OR_RETURN(const LogFile::Parcel first, log.Find(0));
-  LG_ASSIGN_OR_RETURN(const std::string bytes, log.Read(first));
-  LG_ASSIGN_OR_RETURN(const SegmentHeader header, SegmentHeader::Decode(bytes));
+  LG_ASSIGN_OR_RETURN(const SegmentHeader header, ReadHeader(directory_, id));
   if (header.heads.size() != index.heads().size()) {
     return FailedPrecondition("the journal has {} partitions, not {}", header.heads.size(),
                               index.heads().size());
@@ -125,7 +135,7 @@ absl::Status SegmentStore::RecoverOpenSegment(SegmentIndex& index) {
   std::vector<ChangeRecord> records;
   for (const LogFile::Parcel& parcel : std::span(parcels).subspan(kOpeningParcels)) {
     records.clear();
-    LG_RETURN_IF_ERROR(ChangeRecord::Split(contents.BytesOf(parcel), records));
+    LG_RETURN_IF_ERROR(Within(open_id_, ChangeRecord::Split(contents.BytesOf(parcel), records)));
     if (const absl::Status added = index.Add(records); !added.ok()) {
       return DataLoss("{}", Message(added));
     }
@@ -168,6 +178,9 @@ absl::Status SegmentStore::Read(PartitionId partition, const SegmentIndex::Run& 
       LG_ASSIGN_OR_RETURN(std::string bytes, log.file().Read(place.offset, place.size));
       const bool is_whole = RecordPlace::ChecksumOf(bytes) == place.checksum;
       absl::StatusOr<ChangeRecord> record = ChangeRecord::Decode(Buffer(std::move(bytes)));
+      if (is_whole && absl::IsFailedPrecondition(record.status())) {
+        return Within(run.segment, record.status());  // A later format is no damage to be healed.
+      }
       if (!is_whole || !record.ok() || record->partition() != partition ||
           record->sequence() != sequence) {
         return Unreadable(partition, sequence, run.segment);
@@ -206,6 +219,14 @@ absl::Status SegmentStore::Append(std::span<const ChangeRecord> records) {
 
 // Each removal is durable before the next, so no crash leaves a hole among the segments.
 absl::Status SegmentStore::Drop(SegmentId id) const { return RemoveFile(PathOf(id)); }
+
+absl::Status SegmentStore::CheckVersions(const fs::path& directory) {
+  for (const SegmentId id : ListSegments(directory).value_or(std::vector<SegmentId>())) {
+    absl::Status status = ReadHeader(directory, id).status();
+    if (absl::IsFailedPrecondition(status)) return status;
+  }
+  return absl::OkStatus();
+}
 
 absl::Status SegmentStore::SyncFiles(const fs::path& directory) {
   const absl::StatusOr<std::vector<SegmentId>> ids = ListSegments(directory);

@@ -46,6 +46,8 @@ class SegmentStore {
   // The oldest segment, which is not the open one.
   absl::Status Drop(SegmentId id) const;
 
+  // Fails only for a segment in `directory` whose header is whole and of another version.
+  static absl::Status CheckVersions(const std::filesystem::path& directory);
   // Makes durable what a killed process appended to the segments in `directory` and did not sync.
   static absl::Status SyncFiles(const std::filesystem::path& directory);
 
