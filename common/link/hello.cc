@@ -1,13 +1,10 @@
 #include "common/link/hello.h"
 
-#include "common/query/expression_format.h"
-
 namespace livegrid::link {
 
 Buffer HelloMessage(GridId grid, NodeId wanted) {
   ByteWriter out;
   out.Put(Envelope{Kind::kHello, kProtocolVersion});
-  out.Put(FunctionTableHash());
   out.Put(grid);
   out.Put(wanted);
   return out.Finish();
@@ -20,7 +17,6 @@ absl::Status CheckHello(const Received& hello, const ClusterMap& map, NodeId sel
                               kProtocolVersion, hello.envelope.number);
   }
   ByteReader in(hello.body.view());
-  const auto functions = in.Get<uint64_t>();
   const auto grid = in.Get<GridId>();
   const auto wanted = in.Get<NodeId>();
   if (!in.ok() || !in.rest().empty()) return DataLoss("the caller's hello has the wrong length");
@@ -31,9 +27,6 @@ absl::Status CheckHello(const Received& hello, const ClusterMap& map, NodeId sel
   if (wanted != self) {
     return FailedPrecondition("another node is there: {}, with id {}", map.Describe(self),
                               Raw(self));
-  }
-  if (functions != FunctionTableHash()) {
-    return FailedPrecondition("it has other SQL functions than the caller; run the same release");
   }
   return absl::OkStatus();
 }

@@ -1,7 +1,6 @@
 #include "common/query/expression_format.h"
 
-#include <xxhash.h>
-
+#include <algorithm>
 #include <charconv>
 #include <memory>
 #include <utility>
@@ -47,6 +46,27 @@ absl::StatusOr<std::shared_ptr<const ValueSet>> ReadSet(ByteReader& in) {
   return std::make_shared<const ValueSet>(column.type, values);
 }
 
+// A function's number differs from release to release, so a form travels as what tells it apart.
+void WriteFunction(const Function& function, ByteWriter& out) {
+  out.PutString(function.name);
+  out.PutString(function.unit);
+  out.PutList(function.parameters, [&](TypeKind kind) { out.Put(kind); });
+}
+
+absl::StatusOr<Term> ReadFunction(ByteReader& in) {
+  const std::string_view name = in.GetString();
+  const std::string_view unit = in.GetString();
+  const std::vector<TypeKind> parameters = in.GetList([&] { return in.Get<TypeKind>(); });
+  if (!in.ok()) return DataLoss("an expression is cut short");
+  const std::span<const Function> table = Functions();
+  const auto found = std::ranges::find_if(table, [&](const Function& form) {
+    return form.name == name && form.unit == unit && form.parameters == parameters;
+  });
+  if (found != table.end()) return static_cast<Term>(found - table.begin());
+  return Unimplemented("it has no such form of {}(); upgrade it to the gateway's release",
+                       Excerpt(name));
+}
+
 // Each constant, set and pattern follows its instruction and is numbered here, so none can be
 // missing.
 absl::Status ReadInstruction(ByteReader& in, Expression& expression) {
@@ -61,6 +81,9 @@ absl::Status ReadInstruction(ByteReader& in, Expression& expression) {
   } else if (step.opcode == Opcode::kMatch) {
     LG_ASSIGN_OR_RETURN(auto pattern, ReadPattern(in.GetString()));
     expression.AppendMatch(step.a, std::move(pattern));
+  } else if (step.opcode == Opcode::kCall) {
+    LG_ASSIGN_OR_RETURN(step.b, ReadFunction(in));
+    expression.Append(step);
   } else if (step.opcode == Opcode::kNative) {
     LG_ASSIGN_OR_RETURN(const NativeFunction* function, ReadNative(in, expression.natives));
     step.b = function->number;
@@ -88,6 +111,8 @@ void WriteExpression(const Expression& expression, ByteWriter& out) {
       WriteColumn(values, out);
     } else if (step.opcode == Opcode::kMatch) {
       out.PutString(expression.patterns[step.b]->key());
+    } else if (step.opcode == Opcode::kCall) {
+      WriteFunction(Functions()[step.b], out);
     } else if (step.opcode == Opcode::kNative) {
       out.PutString(expression.natives->all()[step.b].signature);
     }
@@ -115,22 +140,6 @@ absl::StatusOr<const NativeFunction*> ReadNative(ByteReader& in, const NativeFun
     return DataLoss("a function's signature is malformed");
   }
   return FindSignature(functions, signature);
-}
-
-uint64_t FunctionTableHash() {
-  static const uint64_t kHash = [] {
-    ByteWriter out;
-    out.PutList(Functions(), [&](const Function& function) {
-      out.PutString(function.name);
-      out.PutString(function.unit);
-      out.Put(function.typing);
-      out.PutList(function.parameters, [&](TypeKind kind) { out.Put(kind); });
-      out.Put(function.result);
-    });
-    const Buffer table = out.Finish();
-    return XXH3_64bits(table.data(), table.size());
-  }();
-  return kHash;
 }
 
 }  // namespace livegrid

@@ -283,8 +283,7 @@ TEST_F(Calls, ARefusalNamesItsCauseAndNothingRuns) {
   for (const auto& [place, cause] :
        std::map<size_t, std::string>{{0, "did not start with a hello"},
                                      {8, "version 1 of the protocol, and the caller version 65"},
-                                     {16, "other SQL functions"},
-                                     {24, "another grid"}}) {
+                                     {16, "another grid"}}) {
     wires_.tamper = [at = place](Wires::Side /*from*/, std::string& message) {
       if (KindOf(message) == link::Kind::kHello) message[at] ^= 64;
     };
@@ -432,7 +431,7 @@ TEST_F(Calls, ADamagedCallOrAnswerFailsAlone) {
 
 TEST_F(Calls, EveryTruncationOfAHelloAMapOrACallIsAnError) {
   PublishMap();
-  const std::map<link::Kind, size_t> sizes = {{link::Kind::kHello, 36},
+  const std::map<link::Kind, size_t> sizes = {{link::Kind::kHello, 28},
                                               {link::Kind::kMap, 16 + map_.Encode().size()},
                                               {link::Kind::kHeads, 28}};
   for (const auto& [kind, size] : sizes) {

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <random>
 #include <set>
+#include <tuple>
 
 #include "common/base/limits.h"
 #include "common/query/evaluator.h"
@@ -277,6 +278,7 @@ TEST_F(Messages, ADamagedPlanThatIsAcceptedCanBeRun) {
   }
   Damage(StatementRequest("update t set s = substr(s, i), d = d - i where ts > '2001-01-01'", true),
          [&](const WriteRequest& write) {
+           if (!write.work->mutations.at(0).refusal.ok()) return;  // For an unknown function.
            const MutationPlan& plan = write.work->mutations.at(0).plan;
            if (plan.table->id != table().id || write.map_version > map_.version) return;
            Evaluate(plan.condition);
@@ -368,6 +370,23 @@ TEST_F(Messages, EveryOperatorAndFunctionIsTheSameAfterTheTripWhateverItsOperand
   size_t plans = 0;
   for (const std::string& statement : statements) plans += Check(statement);
   EXPECT_GT(plans, 2000);
+}
+
+TEST_F(Messages, AFunctionOfALaterReleaseFailsOnlyTheCallThatUsesIt) {
+  const auto plan = PlanOf<SelectPlan>("select id from t where lower(s) = 'ab'");
+  const std::string bytes = BytesOf(ScanRequest{
+      map_.version, plan.table->id, {}, {std::make_shared<const Expression>(plan.condition)}});
+  const Buffer later(absl::StrReplaceAll(bytes, {{"lower", "title"}}));
+  const absl::Status refusal = link::Decode<ScanRequest>(later, map_).status();
+  EXPECT_TRUE(absl::IsUnimplemented(refusal));
+  EXPECT_THAT(ErrorOf(refusal), HasSubstr("it has no such form of title(); upgrade it"));
+}
+
+TEST_F(Messages, NoTwoFormsOfAFunctionTravelAlike) {
+  std::set<std::tuple<std::string_view, std::string_view, std::vector<TypeKind>>> forms;
+  for (const Function& form : Functions()) {
+    EXPECT_TRUE(forms.emplace(form.name, form.unit, form.parameters).second) << form.name;
+  }
 }
 
 }  // namespace
