@@ -15,7 +15,7 @@ target_include_directories(livegrid_sdk INTERFACE
 set(package_dir lib/cmake/Livegrid)
 set(package_files cmake/LivegridConfig.cmake ${PROJECT_BINARY_DIR}/LivegridConfigVersion.cmake)
 write_basic_package_version_file(LivegridConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(DIRECTORY processor/sdk/livegrid common/plugin/livegrid DESTINATION include COMPONENT sdk)
 install(TARGETS livegrid_sdk EXPORT LivegridTargets COMPONENT sdk)
 install(EXPORT LivegridTargets NAMESPACE Livegrid:: DESTINATION ${package_dir} COMPONENT sdk)

@@ -58,7 +58,9 @@ absl::StatusOr<Value> DecodeParameter(const v1::Parameter& message) {
     case v1::Parameter::KIND_NOT_SET:
       break;
   }
-  return Value();
+  // A later client's new type must not pass for NULL.
+  if (v1::Parameter::GetReflection()->GetUnknownFields(message).empty()) return Value();
+  return Unimplemented("it has a type that this server does not know");
 }
 
 void EncodeResult(const StatementResult& result, v1::RunScriptResponse::Result& out) {

@@ -141,11 +141,13 @@ void EncodeNotice(const Notice& notice, const ResultLayout*& previous, v1::Notic
   if (notice.total.has_value()) out.set_total(*notice.total);
 }
 
+// Any other part is a later release's, and a copy is right without it.
+bool IsKnown(const v1::Notice& message) {
+  return message.kind() >= v1::Notice::KIND_STARTED && message.kind() <= v1::Notice::Kind_MAX;
+}
+
 absl::StatusOr<Notice> DecodeNotice(const v1::Notice& message,
                                     std::shared_ptr<const ResultLayout>& previous) {
-  if (message.kind() < v1::Notice::KIND_STARTED || message.kind() > v1::Notice::Kind_MAX) {
-    return Unimplemented("the server sent a notice that this program does not know");
-  }
   Notice notice{.kind = static_cast<Notice::Kind>(message.kind() - 1),
                 .id = SubscriptionId{message.id()},
                 .reason = DecodeError(message.reason()),
@@ -204,7 +206,7 @@ absl::StatusOr<FrameMessage> Decode(v1::SessionResponse& message) {
   for (v1::SessionResponse::Part& part : *message.mutable_parts()) {
     if (part.has_deltas()) {
       frame.parts.emplace_back(Buffer(std::move(*part.mutable_deltas())));
-    } else {
+    } else if (IsKnown(part.notice())) {
       LG_ASSIGN_OR_RETURN(frame.parts.emplace_back(), DecodeNotice(part.notice(), layout));
     }
   }

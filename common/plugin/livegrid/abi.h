@@ -1,8 +1,8 @@
-// The C interface between Livegrid and a plugin. Write plugins with <livegrid/plugin.h>, which
-// wraps it; this file is for other languages.
+// The C interface between Livegrid and a plugin, which <livegrid/plugin.h> wraps for C++. No
+// exception may cross it. A pointer that is passed in a call is valid during that call.
 //
-// Within one version, nothing here changes but that a struct with a `size` gains members at its
-// end. No exception may cross it. A pointer that is passed in a call is valid during that call.
+// Any change here, even an addition, raises the version. A program loads plugins of its own version
+// and of every earlier one, and refuses later ones. A struct's `size` is its sizeof.
 #ifndef LIVEGRID_ABI_H
 #define LIVEGRID_ABI_H
 
