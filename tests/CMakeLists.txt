@@ -21,8 +21,8 @@ livegrid_test(zmq FOLDERS common/wire/zmq LINK livegrid_zmq)
 livegrid_test(journal FOLDERS lvc-node/adapters LINK livegrid_node_adapters)
 livegrid_test(node FOLDERS lvc-node lvc-node/store lvc-node/partition LINK livegrid_node)
 livegrid_test(placement FOLDERS lvc-node/placement LINK livegrid_node)
-livegrid_test(gateway FOLDERS gateway gateway/access gateway/admin gateway/feed gateway/system
-  LINK livegrid_gateway)
+livegrid_test(gateway FOLDERS gateway gateway/access gateway/admin gateway/archive gateway/feed
+  gateway/system LINK livegrid_gateway)
 livegrid_test(simulation FOLDERS simulation LINK SQLite::SQLite3)
 livegrid_test(cluster FOLDERS simulation/cluster LINK livegrid_cluster_simulation)
 set_tests_properties(cluster PROPERTIES COST 100)  # The longest by far, so it starts first.

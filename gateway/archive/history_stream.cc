@@ -20,6 +20,7 @@ constexpr size_t kPageBytes = 256 * limits::kKiB;
 // About what it holds of the journal, and of changes and pages made from that.
 constexpr size_t kHeldBytes = 6 * limits::kMiB;
 constexpr auto kSlice = std::chrono::microseconds(250);
+constexpr int kStarts = 4;
 
 EventKind EventOf(ChangeKind change, bool had_row, bool has_row) {
   if (has_row) return had_row ? EventKind::kUpdate : EventKind::kAdd;
@@ -28,8 +29,9 @@ EventKind EventOf(ChangeKind change, bool had_row, bool has_row) {
 }
 
 void AppendImage(const ColumnViews& image, uint32_t row, bool is_there, std::vector<Column>& out) {
-  for (size_t i = 0; i < out.size(); ++i)
+  for (size_t i = 0; i < out.size(); ++i) {
     is_there ? out[i].Append(image[i], row) : out[i].AppendNull();
+  }
 }
 
 ColumnBlock TakeBlock(std::vector<Column>& columns) {
@@ -81,10 +83,17 @@ class HistoryStream final : public PageStream<HistoryPage> {
     if (!guest_->rights().is_admin()) LG_RETURN_IF_ERROR(guest_->account()->CheckMemory());
     holding_.Set(kHeldBytes);
     condition_.emplace(condition);
+    Start();
+    return absl::OkStatus();
+  }
+
+  void Start() {
+    ++starts_;
     changes_.emplace(*table_);
+    row_ = 0;
+    for (Column& column : facts_) column.Clear();
     before_ = after_ = table_->EmptyColumns();
     log_.emplace(context_.router, request_.since, request_.until, advance_);
-    return absl::OkStatus();
   }
 
   absl::Status FollowRule() {
@@ -100,6 +109,8 @@ class HistoryStream final : public PageStream<HistoryPage> {
     LG_RETURN_IF_ERROR(guest_->Check());
     if (!log_) LG_RETURN_IF_ERROR(Open());
     LG_RETURN_IF_ERROR(FollowRule());
+    // The oldest records are the next to be trimmed. Until a page has gone, that leaves no gap.
+    if (log_->overtaken() && !has_given_page_ && starts_ < kStarts) Start();
     LG_RETURN_IF_ERROR(log_->error());
     for (Time now = executor_.Now(); !is_full();) {
       if (now >= pause) {
@@ -184,6 +195,7 @@ class HistoryStream final : public PageStream<HistoryPage> {
   Evaluator evaluator_;
   Stride stride_;
 
+  int starts_ = 0;
   std::optional<MergedLog> log_;
   ChangeRecord record_;
   std::optional<ChangeBuffer> changes_;  // Of that record, from `row_` on.

@@ -64,12 +64,10 @@ void MergedLog::ReadMore() {
 
 void MergedLog::OnRead(Source& source, absl::StatusOr<std::vector<ChangeRecord>> records) {
   const Time now = router_.executor().Now();
-  const bool is_first = source.rest.after == Sequence{};
-  if (router_.map().history != history_)
+  if (router_.map().history != history_) {
     records = Aborted("the grid has been recovered or restored");
-  // The first read may have lost a race with the trimming.
-  if (now < deadline_ && (absl::IsUnavailable(records.status()) ||
-                          (is_first && absl::IsOutOfRange(records.status())))) {
+  }
+  if (now < deadline_ && absl::IsUnavailable(records.status())) {
     to_read_.push_back(source.rest.partition);
     return retry_.PullAt(now + kRetryDelay);
   }
@@ -80,7 +78,7 @@ void MergedLog::OnRead(Source& source, absl::StatusOr<std::vector<ChangeRecord>>
   error_.Update(WithContext("the history could not be read to its end", records.status()));
   if (!records.ok()) return;
 
-  if (is_first) {
+  if (source.rest.after == Sequence{}) {
     trimmed_ |= records->empty() ||
                 (records->front().sequence() > Sequence{1} && records->front().time() >= since_);
   }

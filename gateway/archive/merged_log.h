@@ -20,6 +20,8 @@ class MergedLog {
   std::optional<ChangeRecord> Take();
   // An error is final.
   const absl::Status& error() const { return error_; }
+  // Whether it is that the journal was trimmed past a record that was still to come.
+  bool overtaken() const { return absl::IsOutOfRange(error_); }
   bool finished() const { return started_ && starved_ == 0 && by_time_.empty(); }
   // Once there has been a record, or it has finished: whether some from `since` on may be gone.
   bool trimmed() const { return trimmed_; }
