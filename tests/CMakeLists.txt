@@ -37,6 +37,7 @@ if(NOT LIVEGRID_CORE_ONLY)
   livegrid_test(etcd FOLDERS common/wire/etcd LINK livegrid_etcd)
   livegrid_test(cli FOLDERS cli LINK livegrid_cli)
   add_subdirectory(bench)
+  add_subdirectory(compatibility)
 
   # For client/scenarios. It links the library as it is installed.
   add_executable(client_driver client/cpp/driver.cc client/cpp/spelling.cc)

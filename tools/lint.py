@@ -15,14 +15,17 @@ ROOT = Path(__file__).resolve().parent.parent
 SCRIPTS = ("dev", ".ci/run")
 NPM_TOOLS = ROOT / "node_modules/.bin"
 OUTPUTS = ("build", "client/js/dist", "client/python/build", "client/python/dist")
+# What each version of the formats left behind. It never changes, not even for a new lint.
+VERSIONS = sorted(ROOT.glob("tests/compatibility/v[0-9]*"))
 # Each is checked as a whole, with the tsconfig.json in this folder.
 TYPESCRIPT_PROJECTS = {"client/js/src/": "client/js", "gateway/console/": "."}
+NOT_INSTALLED: set[str] = set()  # The tools that a check has wanted and not found.
 
 
 def is_source(path: Path) -> bool:
     hidden = path.name.startswith(".") and path.name != ".ci"
     made = path.name == "node_modules" or str(path.relative_to(ROOT)) in OUTPUTS
-    return not hidden and not made
+    return not hidden and not made and path not in VERSIONS
 
 
 def files_under(path: Path) -> Iterator[str]:
@@ -40,11 +43,7 @@ def tool(command: str, files: list[str]) -> Iterator[str]:
     if not files:
         return
     if shutil.which(words[0]) is None:
-        message = f"skipped `{command}`: {words[0]} is not installed"
-        if os.environ.get("CI") == "true":
-            yield message
-        else:
-            print(message)
+        NOT_INSTALLED.add(words[0])
         return
     result = subprocess.run([*words, *files], cwd=ROOT, capture_output=True, text=True)
     if result.returncode != 0:
@@ -61,6 +60,12 @@ def types(files: list[str]) -> Iterator[str]:
     for sources, project in TYPESCRIPT_PROJECTS.items():
         if any(file.startswith(sources) for file in files):
             yield from tool("tsc --noEmit --strict --project", [project])
+
+
+def api(folders: list[str]) -> Iterator[str]:
+    yield from tool("buf lint", folders)
+    for version in VERSIONS:
+        yield from tool(f"buf breaking --against {version.relative_to(ROOT)}/api.binpb", folders)
 
 
 def checks(files: list[str], options: argparse.Namespace) -> dict[str, Iterable[str]]:
@@ -87,7 +92,7 @@ def checks(files: list[str], options: argparse.Namespace) -> dict[str, Iterable[
         "tsc": types(script),
         "eslint": tool("eslint --max-warnings=0", script),
         "shellcheck": tool("shellcheck --external-sources --format=gcc", shell),
-        "buf": tool("buf lint", proto),
+        "buf": api(proto),
         "clang-tidy": tidy.check(cpp),
     }
 
@@ -110,11 +115,12 @@ def main() -> int:
         for finding in findings:
             print(finding, flush=True)
             failed.add(name)
-    if failed:
-        print(f"lint: failed {', '.join(sorted(failed))}")
-    elif not options.format:
-        print("lint: no findings")
-    return 1 if failed else 0
+    verdict = f"failed {', '.join(sorted(failed))}" if failed else "no findings"
+    if NOT_INSTALLED:
+        verdict += f"; these are not installed and did not run: {', '.join(sorted(NOT_INSTALLED))}"
+    if failed or NOT_INSTALLED or not options.format:
+        print(f"lint: {verdict}")
+    return 1 if failed or (NOT_INSTALLED and os.environ.get("CI") == "true") else 0
 
 
 if __name__ == "__main__":
