@@ -11,8 +11,8 @@ namespace livegrid {
 
 using AddressList = std::unique_ptr<addrinfo, decltype(&freeaddrinfo)>;
 
-// Why a server could not listen on `address`, if so. gRPC does not say why, and it is content with
-// some of a name's addresses while another server has the rest.
+// What `address` resolves to, or why a server could not listen there. gRPC does not say why, and it
+// is content with some of a name's addresses while another server has the rest.
 absl::StatusOr<AddressList> CheckCanListen(const Address& address);
 
 }  // namespace livegrid

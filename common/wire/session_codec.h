@@ -10,8 +10,6 @@ namespace livegrid {
 void Encode(SessionCommand command, v1::SessionRequest::Command& out);
 absl::StatusOr<SessionCommand> Decode(v1::SessionRequest::Command& message);
 
-// From either door's `max_rate`.
-
 void Encode(const FrameMessage& frame, v1::SessionResponse& out);
 absl::StatusOr<FrameMessage> Decode(v1::SessionResponse& message);
 

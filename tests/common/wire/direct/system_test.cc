@@ -1,5 +1,8 @@
-// The adapters over the operating system: threads, cores and addresses.
+// The adapters over the operating system: threads, the clock, cores and addresses.
 #include <pthread.h>
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
 #include <fstream>
@@ -10,6 +13,7 @@
 #include <vector>
 
 #include "common/wire/direct/address.h"
+#include "common/wire/direct/clock.h"
 #include "common/wire/direct/cores.h"
 #include "common/wire/direct/direct_bus.h"
 #include "common/wire/direct/embedded_coordinator.h"
@@ -145,6 +149,28 @@ TEST(ThreadLoopTest, ListenersAndWatchersComeAndGoWhileOtherThreadsPublishAndSwa
     listener.reset();
   });
   EXPECT_EQ(heard, 200);
+}
+
+// The exit status of a child process that runs `work`.
+int InChild(absl::FunctionRef<int()> work) {
+  const pid_t child = fork();
+  if (child == 0) _exit(work());
+  int status = 0;
+  return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+// A time namespace moves the boot clock alone, as a suspension does.
+TEST(ClockTest, CountsTheTimeForWhichTheMachineWasSuspended) {
+  constexpr int kNoNamespace = 99;
+  const Clock clock;
+  const Time before = clock.Now();
+  const int hours_passed = InChild([&] {
+    if (unshare(CLONE_NEWTIME) != 0) return kNoNamespace;
+    std::ofstream("/proc/self/timens_offsets") << "boottime 28800 0";
+    return InChild([&] { return static_cast<int>((clock.Now() - before) / hours(1)); });
+  });
+  if (hours_passed == kNoNamespace) GTEST_SKIP() << "a time namespace takes root";
+  EXPECT_EQ(hours_passed, 8);
 }
 
 TEST(CoresTest, TheTightestCgroupQuotaCountsRoundedUp) {
