@@ -19,7 +19,8 @@ livegrid_library(query
 livegrid_library(api FOLDERS common/api LINK livegrid_query)
 livegrid_library(link FOLDERS common/link LINK livegrid_api)
 livegrid_library(node
-  FOLDERS lvc-node lvc-node/store lvc-node/partition lvc-node/placement lvc-node/replication
+  FOLDERS lvc-node lvc-node/commit lvc-node/partition lvc-node/placement lvc-node/reads
+          lvc-node/replica lvc-node/replication lvc-node/store lvc-node/writes
   LINK livegrid_api)
 livegrid_library(gateway
   FOLDERS gateway gateway/access gateway/admin gateway/archive gateway/door gateway/feed

@@ -1,8 +1,8 @@
 #include "lvc-node/node.h"
 
 #include "lvc-node/cluster_role.h"
-#include "lvc-node/readiness.h"
-#include "lvc-node/replication/replica_loader.h"
+#include "lvc-node/placement/readiness.h"
+#include "lvc-node/replica/replica_loader.h"
 
 namespace livegrid::node {
 

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "common/api/replica_api.h"
-#include "lvc-node/checkpointer.h"
-#include "lvc-node/commit_pipeline.h"
-#include "lvc-node/expirer.h"
+#include "lvc-node/commit/checkpointer.h"
+#include "lvc-node/commit/commit_pipeline.h"
 #include "lvc-node/node_context.h"
 #include "lvc-node/node_gauges.h"
-#include "lvc-node/read_service.h"
-#include "lvc-node/write_queue.h"
+#include "lvc-node/reads/read_service.h"
+#include "lvc-node/writes/expirer.h"
+#include "lvc-node/writes/write_queue.h"
 
 namespace livegrid::node {
 

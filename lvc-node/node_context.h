@@ -11,7 +11,7 @@
 #include "common/base/executor.h"
 #include "common/base/latest.h"
 #include "common/base/tuning.h"
-#include "lvc-node/journal_writer.h"
+#include "lvc-node/commit/journal_writer.h"
 #include "lvc-node/news.h"
 #include "lvc-node/partition/journal.h"
 #include "lvc-node/shortage.h"

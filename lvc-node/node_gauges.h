@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/base/counters.h"
-#include "lvc-node/replication/replicas.h"
+#include "lvc-node/replica/replicas.h"
 
 namespace livegrid::node {
 

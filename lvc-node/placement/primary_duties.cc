@@ -46,7 +46,7 @@ void AddThoseCaughtUp(Replica& replica, Revision& revision) {
 // whom its writes wait for.
 void RemoveMembers(Replica& replica, bool leaving, Revision& revision) {
   constexpr uint32_t kBeatsForTheSignal = 3;
-  if (leaving && replica.committed() == replica.state().head()) return;
+  if (leaving && replica.committed() == replica.partition().head()) return;
   ClusterMap& map = revision.map();
   Placement& placement = map[replica.id()];
   const auto remove = [&](const Follower& follower) {
@@ -98,7 +98,7 @@ void ReviseAsPrimary(Replica& replica, bool leaving, bool may_yield, Revision& r
   const NodeId successor = ChooseSuccessor(lead, revision.map(), leaving);
   if (successor == kNoNode || !may_yield || lead.stalled()) return;
   lead.Yield();
-  if (!lead.yielding() || replica.committed() < replica.state().head()) return;
+  if (!lead.yielding() || replica.committed() < replica.partition().head()) return;
   revision.map()[replica.id()].Promote(successor);
   revision.Note(replica.id(), "handed over to " + revision.map().Describe(successor),
                 Counter::kHandOvers);

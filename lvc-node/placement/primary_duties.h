@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lvc-node/placement/revision.h"
-#include "lvc-node/replication/replica.h"
+#include "lvc-node/replica/replica.h"
 
 namespace livegrid::node {
 

@@ -4,8 +4,8 @@
 
 #include "lvc-node/node_context.h"
 #include "lvc-node/placement/overseer.h"
+#include "lvc-node/replica/replicas.h"
 #include "lvc-node/replication/rebuilder.h"
-#include "lvc-node/replication/replicas.h"
 
 namespace livegrid::node {
 

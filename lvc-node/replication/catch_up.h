@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "lvc-node/node_context.h"
+#include "lvc-node/replica/replicas.h"
 #include "lvc-node/replication/copy_source.h"
-#include "lvc-node/replication/replicas.h"
 
 namespace livegrid::node {
 

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "lvc-node/replication/replica_loader.h"
+#include "lvc-node/replica/replica_loader.h"
 
 namespace livegrid::node {
 namespace {
@@ -29,7 +29,7 @@ void Rebuilder::Truncate(PartitionId partition, Sequence last, Task done) {
   context_.counters.Add(Counter::kTruncations);
   auto truncated = [this, last, replica = replicas_.Take(partition),
                     done = std::move(done)]() mutable {
-    if (const PartitionId id = replica->id(); replica->state().head() > last) {
+    if (const PartitionId id = replica->id(); replica->partition().head() > last) {
       replica.reset();
       return Reload(id, std::move(done));
     }

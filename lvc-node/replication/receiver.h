@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lvc-node/commit_pipeline.h"
+#include "lvc-node/commit/commit_pipeline.h"
 #include "lvc-node/replication/rebuilder.h"
 
 namespace livegrid::node {

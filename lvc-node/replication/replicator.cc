@@ -8,7 +8,7 @@ namespace {
 // A round for an open record can wait for the record.
 bool IsDue(Replica& replica, const Follower& follower) {
   return follower.sent < replica.logged() ||
-         (follower.asked < replica.lead()->round() && !replica.state().has_open_record());
+         (follower.asked < replica.lead()->round() && !replica.partition().has_open_record());
 }
 
 }  // namespace

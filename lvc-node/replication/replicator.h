@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "lvc-node/commit_pipeline.h"
+#include "lvc-node/commit/commit_pipeline.h"
 #include "lvc-node/replication/catch_up.h"
 
 namespace livegrid::node {

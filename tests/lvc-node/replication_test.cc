@@ -6,8 +6,8 @@
 
 #include "common/base/limits.h"
 #include "lvc-node/partition/epoch_history.h"
-#include "lvc-node/replication/leadership.h"
-#include "lvc-node/throttle.h"
+#include "lvc-node/replica/leadership.h"
+#include "lvc-node/writes/throttle.h"
 
 namespace livegrid::node {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "lvc-node/partition/journal.h"
-#include "lvc-node/replication/replica.h"
+#include "lvc-node/replica/replica.h"
 
 namespace livegrid::node {
 
@@ -26,7 +26,7 @@ class ReplicaLoader {
   PartitionId id_;
   ClusterMapPtr map_;
   Tuning tuning_;
-  std::unique_ptr<Partition> state_;
+  std::unique_ptr<Partition> partition_;
   std::unique_ptr<Journal::CheckpointReader> checkpoint_;  // Until its last piece.
   Sequence saved_{};
 };

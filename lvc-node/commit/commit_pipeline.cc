@@ -1,4 +1,4 @@
-#include "lvc-node/commit_pipeline.h"
+#include "lvc-node/commit/commit_pipeline.h"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@ namespace {
 // A sync costs about as much CPU as a thousand changes, so under load they are spaced out.
 constexpr auto kWriteSpacing = std::chrono::microseconds(800);
 
-bool HasOpenRecord(const Replica* replica) { return replica->state().has_open_record(); }
+bool HasOpenRecord(const Replica* replica) { return replica->partition().has_open_record(); }
 
 }  // namespace
 
@@ -40,14 +40,14 @@ void CommitPipeline::Seal() {
   constexpr size_t kRecordOverhead = 384;
   size_t bytes = 0;
   for (const Replica* replica : replicas_.led()) {
-    if (HasOpenRecord(replica)) bytes += replica->state().open_bytes() + kRecordOverhead;
+    if (HasOpenRecord(replica)) bytes += replica->partition().open_bytes() + kRecordOverhead;
   }
   if (bytes == 0) return;
   ByteWriter out;
   out.Reserve(bytes);
   size_t changes = 0;
   for (const Replica* replica : replicas_.led()) {
-    if (HasOpenRecord(replica)) changes += replica->state().Seal(out);
+    if (HasOpenRecord(replica)) changes += replica->partition().Seal(out);
   }
   context_.counters.Add(Counter::kChanges, changes);
   context_.counters.Add(Counter::kJournalBytes, out.size());
@@ -128,7 +128,7 @@ void CommitPipeline::AfterCommit(std::span<Replica* const> primaries,
     if (countdown->left == 0) countdown->output(status);
   };
   for (Replica* replica : primaries) {
-    replica->lead()->Hold(replica->state().head(), count);
+    replica->lead()->Hold(replica->partition().head(), count);
     replica->lead()->Release(replica->committed());
   }
   listeners_.on_news();

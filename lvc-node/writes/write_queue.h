@@ -4,10 +4,10 @@
 
 #include "common/api/node_api.h"
 #include "common/query/evaluator.h"
-#include "lvc-node/commit_pipeline.h"
-#include "lvc-node/expirer.h"
+#include "lvc-node/commit/commit_pipeline.h"
 #include "lvc-node/node_context.h"
-#include "lvc-node/throttle.h"
+#include "lvc-node/writes/expirer.h"
+#include "lvc-node/writes/throttle.h"
 
 namespace livegrid::node {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/base/tuning.h"
-#include "lvc-node/replication/replica.h"
+#include "lvc-node/replica/replica.h"
 
 namespace livegrid::node {
 

@@ -1,4 +1,4 @@
-#include "lvc-node/table_scan.h"
+#include "lvc-node/reads/table_scan.h"
 
 #include <algorithm>
 #include <iterator>

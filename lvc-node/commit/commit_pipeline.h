@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "lvc-node/node_context.h"
-#include "lvc-node/replication/replicas.h"
+#include "lvc-node/replica/replicas.h"
 
 namespace livegrid::node {
 

@@ -1,4 +1,4 @@
-#include "lvc-node/throttle.h"
+#include "lvc-node/writes/throttle.h"
 
 #include <algorithm>
 #include <utility>

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "lvc-node/commit_pipeline.h"
+#include "lvc-node/commit/commit_pipeline.h"
 #include "lvc-node/node_context.h"
 
 namespace livegrid::node {

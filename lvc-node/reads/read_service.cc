@@ -1,11 +1,11 @@
-#include "lvc-node/read_service.h"
+#include "lvc-node/reads/read_service.h"
 
 #include <algorithm>
 #include <deque>
 #include <numeric>
 
 #include "common/api/table_gone.h"
-#include "lvc-node/table_scan.h"
+#include "lvc-node/reads/table_scan.h"
 
 namespace livegrid::node {
 namespace {
@@ -105,7 +105,7 @@ class ReadService::OpenScan final : public ScanStream, public SlowScans::Scan {
     for (const PartitionId id : request.partitions) {
       LG_ASSIGN_OR_RETURN(replicas.emplace_back(),
                           service_.replicas_.ForReading(id, request.map_version));
-      partitions.push_back(&replicas.back()->state());
+      partitions.push_back(&replicas.back()->partition());
     }
     const NodeContext& context = service_.context_;
     context.counters.Add(Counter::kScans);
@@ -223,7 +223,7 @@ void ReadService::ReportHeads(const HeadsRequest& request,
     const absl::StatusOr<Replica*> replica = replicas_.ForReading(id, request.map_version);
     refusal.Update(replica.status());
     if (!replica.ok()) continue;
-    Partition& partition = served.emplace_back(*replica)->state();
+    Partition& partition = served.emplace_back(*replica)->partition();
     NodeHeads::Partition& report = heads.partitions.emplace_back();
     report.head = {id, partition.head()};
     partition.tables().ForEach([&](const TableWriter& writer) {

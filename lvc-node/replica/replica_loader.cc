@@ -1,4 +1,4 @@
-#include "lvc-node/replication/replica_loader.h"
+#include "lvc-node/replica/replica_loader.h"
 
 #include <optional>
 #include <utility>
@@ -9,13 +9,13 @@ namespace livegrid::node {
 absl::StatusOr<std::unique_ptr<Replica>> ReplicaLoader::Step() {
   LG_RETURN_IF_ERROR(
       WithContext(fmt::format("cannot recover partition {}", Raw(id_)), ReadSlice()));
-  if (!state_ || checkpoint_ || state_->head() < journal_.Head(id_)) return nullptr;
-  return std::make_unique<Replica>(std::move(state_), saved_);
+  if (!partition_ || checkpoint_ || partition_->head() < journal_.Head(id_)) return nullptr;
+  return std::make_unique<Replica>(std::move(partition_), saved_);
 }
 
 absl::Status ReplicaLoader::ReadSlice() {
-  if (!state_) {
-    state_ = std::make_unique<Partition>(id_, map_, tuning_);
+  if (!partition_) {
+    partition_ = std::make_unique<Partition>(id_, map_, tuning_);
     LG_ASSIGN_OR_RETURN(checkpoint_, journal_.OpenCheckpoint(id_));
     saved_ = checkpoint_->sequence();
     if (journal_.Head(id_) < saved_) return DataLoss("its journal ends before its checkpoint");
@@ -28,10 +28,10 @@ absl::Status ReplicaLoader::ReadPieces() {
     LG_ASSIGN_OR_RETURN(const std::optional<Buffer> piece, checkpoint_->Next());
     if (!piece) {
       checkpoint_.reset();
-      state_->FinishRestore(saved_);
+      partition_->FinishRestore(saved_);
       break;
     }
-    LG_RETURN_IF_ERROR(state_->Restore(*piece));
+    LG_RETURN_IF_ERROR(partition_->Restore(*piece));
     bytes += piece->size();
   }
   return absl::OkStatus();
@@ -39,17 +39,17 @@ absl::Status ReplicaLoader::ReadPieces() {
 
 absl::Status ReplicaLoader::ReadRecords() {
   const absl::StatusOr<std::vector<ChangeRecord>> records =
-      journal_.Read(id_, state_->head(), journal_.Head(id_), tuning_.log_pass_bytes);
+      journal_.Read(id_, partition_->head(), journal_.Head(id_), tuning_.log_pass_bytes);
   if (absl::IsOutOfRange(records.status())) {
     // Between two slices a newer checkpoint may have been finished, and the journal trimmed to it.
     LG_ASSIGN_OR_RETURN(const auto current, journal_.OpenCheckpoint(id_));
     if (current->sequence() == saved_) return records.status();
-    state_.reset();
+    partition_.reset();
     return absl::OkStatus();
   }
   LG_RETURN_IF_ERROR(records.status());
-  if (records->empty()) return DataLoss("record {} is missing", Raw(Next(state_->head())));
-  for (const ChangeRecord& record : *records) LG_RETURN_IF_ERROR(state_->Apply(record));
+  if (records->empty()) return DataLoss("record {} is missing", Raw(Next(partition_->head())));
+  for (const ChangeRecord& record : *records) LG_RETURN_IF_ERROR(partition_->Apply(record));
   return absl::OkStatus();
 }
 

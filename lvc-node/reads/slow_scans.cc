@@ -1,4 +1,4 @@
-#include "lvc-node/slow_scans.h"
+#include "lvc-node/reads/slow_scans.h"
 
 #include <algorithm>
 #include <chrono>
@@ -30,7 +30,7 @@ void SlowScans::LookSoon() {
 size_t SlowScans::TableBytes() const {
   size_t bytes = 0;
   replicas_.ForEach([&](Replica& replica) {
-    replica.state().tables().ForEach(
+    replica.partition().tables().ForEach(
         [&](const TableWriter& writer) { bytes += writer.table().bytes(); });
   });
   return bytes;

@@ -1,4 +1,4 @@
-#include "lvc-node/write_queue.h"
+#include "lvc-node/writes/write_queue.h"
 
 #include <algorithm>
 
@@ -91,7 +91,7 @@ void WriteQueue::Execute(Write& write) {
       continue;
     }
     write.executed_in.push_back((*replica)->lead()->tenure());
-    Partition& partition = (*replica)->state();
+    Partition& partition = (*replica)->partition();
     MergeOutcome(partition.Execute(prepared, link.previous, now, evaluator_, context_.counters),
                  write.result);
     if (!request.work->mutations.empty() || partition.open_bytes() > limits::kUncommittedBytes) {

@@ -5,8 +5,8 @@
 
 #include "common/api/node_api.h"
 #include "common/base/deadlines.h"
-#include "lvc-node/commit_pipeline.h"
-#include "lvc-node/slow_scans.h"
+#include "lvc-node/commit/commit_pipeline.h"
+#include "lvc-node/reads/slow_scans.h"
 
 namespace livegrid::node {
 

@@ -1,4 +1,4 @@
-#include "lvc-node/replication/leadership.h"
+#include "lvc-node/replica/leadership.h"
 
 #include <algorithm>
 #include <utility>

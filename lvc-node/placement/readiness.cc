@@ -1,4 +1,4 @@
-#include "lvc-node/readiness.h"
+#include "lvc-node/placement/readiness.h"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "lvc-node/node_context.h"
-#include "lvc-node/replication/replicas.h"
+#include "lvc-node/replica/replicas.h"
 
 namespace livegrid::node {
 

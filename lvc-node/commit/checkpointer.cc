@@ -1,4 +1,4 @@
-#include "lvc-node/checkpointer.h"
+#include "lvc-node/commit/checkpointer.h"
 
 #include <algorithm>
 #include <array>
@@ -15,7 +15,7 @@ constexpr size_t kSliceBytes = 2 * limits::kMiB;
 // Whether its tables, as they are now, are committed or about to be.
 bool WillBeCommitted(Replica& replica) {
   if (const Leadership* lead = replica.lead()) return !lead->stalled();
-  return replica.state().head() <= replica.committed();
+  return replica.partition().head() <= replica.committed();
 }
 
 }  // namespace
@@ -68,13 +68,14 @@ Replica* Checkpointer::MostOverdue() const {
   Replica* chosen = nullptr;
   size_t most = 0;
   replicas_.ForEach([&](Replica& replica) {
-    size_t debt = replica.state().unsaved_bytes();
+    size_t debt = replica.partition().unsaved_bytes();
     if ((debt == 0 && !replica.needs_checkpoint()) || !WillBeCommitted(replica)) return;
     if (blocking_trim_.contains(replica.id()) || replica.needs_checkpoint())
       debt = std::numeric_limits<size_t>::max();
     if (debt < std::max(most, context_.tuning.checkpoint_after_bytes)) return;
     size_t size = 0;
-    replica.state().tables().ForEach([&](const TableWriter& one) { size += one.table().bytes(); });
+    replica.partition().tables().ForEach(
+        [&](const TableWriter& one) { size += one.table().bytes(); });
     if (debt < size) return;
     chosen = &replica;
     most = debt;
@@ -87,11 +88,11 @@ void Checkpointer::StartSave(Replica& replica) {
   blocking_trim_.erase(replica.id());
   // A replica that has been wiped meanwhile voids its checkpoint, which is no failure.
   auto saved = replica.lifetime().Guard(
-      [&replica, sequence = replica.state().head(), debt = replica.state().unsaved_bytes()](
+      [&replica, sequence = replica.partition().head(), debt = replica.partition().unsaved_bytes()](
           const absl::Status& status, absl::Status& failure) {
         failure = status;
         if (!status.ok()) return;
-        replica.state().Saved(debt);
+        replica.partition().Saved(debt);
         replica.NoteCheckpoint(sequence);
       });
   auto done = lifetime_.Guard([this, saved](const absl::Status& status) mutable {
@@ -102,7 +103,7 @@ void Checkpointer::StartSave(Replica& replica) {
     Trim();
   });
   auto save = std::make_unique<Save>(Save{context_.helper, context_.journal, replica.id(),
-                                          replica.state().TakeCheckpoint(),
+                                          replica.partition().TakeCheckpoint(),
                                           PostingTo<absl::Status>(context_.loop, std::move(done))});
   if (replica.lead() == nullptr) return ContinueSave(std::move(save));
   pipeline_.AfterCommit(std::array{&replica},

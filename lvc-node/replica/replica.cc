@@ -1,4 +1,4 @@
-#include "lvc-node/replication/replica.h"
+#include "lvc-node/replica/replica.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,17 +7,17 @@
 
 namespace livegrid::node {
 
-Replica::Replica(std::unique_ptr<Partition> state, Sequence committed)
-    : state_(std::move(state)),
+Replica::Replica(std::unique_ptr<Partition> partition, Sequence committed)
+    : partition_(std::move(partition)),
       committed_(committed),
-      durable_(state_->head()),
-      logged_(state_->head()) {}
+      durable_(partition_->head()),
+      logged_(partition_->head()) {}
 
 // The log.
 
 EpochHistory Replica::Epochs() const {
-  EpochHistory epochs = state_->epochs();
-  for (Sequence at = state_->head(); at < logged_; at = Next(at)) {
+  EpochHistory epochs = partition_->epochs();
+  for (Sequence at = partition_->head(); at < logged_; at = Next(at)) {
     epochs.Note(RecordAfter(at).epoch(), Next(at));
   }
   return epochs;
@@ -57,8 +57,9 @@ void Replica::TrimTail() {
 }
 
 absl::Status Replica::ApplyThrough(Sequence last) {
-  while (state_->head() < last) {
-    if (const absl::Status applied = state_->Apply(RecordAfter(state_->head())); !applied.ok()) {
+  while (partition_->head() < last) {
+    if (const absl::Status applied = partition_->Apply(RecordAfter(partition_->head()));
+        !applied.ok()) {
       return WithContext(fmt::format("the replica of partition {} is broken", Raw(id())), applied);
     }
   }
@@ -72,9 +73,9 @@ absl::Status Replica::Lead(const ClusterMap& map, NodeId self, Time now) {
   const Epoch epoch = map[id()].epoch;
   lead_.emplace(Tenure{id(), epoch}, self);
   lead_->SetMap(map);
-  state_->BeginEpoch(epoch);
-  if (!lead_->followers().empty()) state_->OpenRecord(now);
-  inherited_ = state_->head();
+  partition_->BeginEpoch(epoch);
+  if (!lead_->followers().empty()) partition_->OpenRecord(now);
+  inherited_ = partition_->head();
   return absl::OkStatus();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lvc-node/replication/replicas.h"
+#include "lvc-node/replica/replicas.h"
 
 namespace livegrid::node {
 

@@ -1,4 +1,4 @@
-#include "lvc-node/expirer.h"
+#include "lvc-node/writes/expirer.h"
 
 #include <algorithm>
 
@@ -22,9 +22,9 @@ Partition* Expirer::FirstDue() const {
   Partition* first = nullptr;
   Time earliest = Time::max();
   for (Replica* replica : replicas_.led()) {
-    const Time due = replica->state().NextExpiry();
+    const Time due = replica->partition().NextExpiry();
     if (due >= earliest || replica->lead()->yielding() || replica->lead()->stalled()) continue;
-    first = &replica->state();
+    first = &replica->partition();
     earliest = due;
   }
   return first;

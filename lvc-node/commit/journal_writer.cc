@@ -1,4 +1,4 @@
-#include "lvc-node/journal_writer.h"
+#include "lvc-node/commit/journal_writer.h"
 
 namespace livegrid::node {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lvc-node/partition/partition.h"
-#include "lvc-node/replication/leadership.h"
+#include "lvc-node/replica/leadership.h"
 
 namespace livegrid::node {
 
@@ -17,11 +17,11 @@ namespace livegrid::node {
 // can drop the rest without reloading when a new primary does not have it.
 class Replica {
  public:
-  // `state` has applied the whole log, which is known to be committed as far as `committed`.
-  Replica(std::unique_ptr<Partition> state, Sequence committed);
+  // `partition` has applied the whole log, which is known to be committed as far as `committed`.
+  Replica(std::unique_ptr<Partition> partition, Sequence committed);
 
-  PartitionId id() const { return state_->id(); }
-  Partition& state() const { return *state_; }
+  PartitionId id() const { return partition_->id(); }
+  Partition& partition() const { return *partition_; }
   // For callbacks that mean nothing once this has been reloaded or wiped.
   const Lifetime& lifetime() const { return lifetime_; }
 
@@ -38,7 +38,7 @@ class Replica {
   const ChangeRecord& RecordAfter(Sequence sequence) const {
     return tail_[Raw(sequence) - Raw(tail_start())];
   }
-  size_t uncommitted_bytes() const { return uncommitted_bytes_ + state_->open_bytes(); }
+  size_t uncommitted_bytes() const { return uncommitted_bytes_ + partition_->open_bytes(); }
 
   // What the disk has up to this record may be damaged. A checkpoint from here on makes up for it,
   // and a copy then leaves out the records before.
@@ -78,7 +78,7 @@ class Replica {
   void MoveWatermark(Sequence committed, std::vector<ChangeRecord>* newly);
   void TrimTail();
 
-  std::unique_ptr<Partition> state_;
+  std::unique_ptr<Partition> partition_;
   Sequence committed_;
   Sequence durable_;
   Sequence logged_;

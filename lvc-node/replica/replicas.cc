@@ -1,4 +1,4 @@
-#include "lvc-node/replication/replicas.h"
+#include "lvc-node/replica/replicas.h"
 
 #include <utility>
 
@@ -54,7 +54,7 @@ absl::Status Replicas::Put(std::unique_ptr<Replica> replica, Time now) {
 }
 
 absl::Status Replicas::AssumeRole(Replica& replica, Time now) {
-  replica.state().tables().SetMap(map_);
+  replica.partition().tables().SetMap(map_);
   const Placement& placement = (*map_)[replica.id()];
   if (Leadership* lead = replica.lead()) {
     if (lead->tenure().epoch == placement.epoch) {
