@@ -1,12 +1,27 @@
+// An lvc-node, from the inside out:
+//
+//   store/        one table's rows in one partition
+//   partition/    the state machine: it executes writes into records, and applies records
+//   replica/      a partition on this node: the end of its log, and its role
+//   commit/       records to the journal and the bus; checkpoints and trimming
+//   writes/       what is executed when: admission and expiry
+//   reads/        scans, the log and heads
+//   replication/  a primary's side of its followers, and a follower's side of its primaries
+//   placement/    changes to the cluster map: joining, failover, planning, moves
+//
+// A write goes from the WriteQueue into its partitions' open records. The CommitPipeline seals
+// those and has them synced, while the Replicator sends them to the followers. Once all have them,
+// it publishes the records and releases the answer, which each partition's Leadership has held.
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "common/api/replica_api.h"
 #include "lvc-node/commit/checkpointer.h"
 #include "lvc-node/commit/commit_pipeline.h"
+#include "lvc-node/map_waiters.h"
+#include "lvc-node/membership.h"
 #include "lvc-node/node_context.h"
 #include "lvc-node/node_gauges.h"
 #include "lvc-node/reads/read_service.h"
@@ -15,7 +30,7 @@
 
 namespace livegrid::node {
 
-struct ClusterRole;
+class ClusterRole;
 
 // The replicas that the cluster map gives one node, on one loop. It is made, called and destroyed
 // on that loop.
@@ -49,43 +64,33 @@ class Node final : public NodeService {
   void Append(AppendRequest request, Callback<absl::StatusOr<AppendResponse>> done) override;
   void Copy(CopyRequest request, Callback<absl::Status> done) override;
 
-  void Learn(ClusterMapPtr next) override;
+  void Learn(ClusterMapPtr next) override { membership_.Learn(*next); }
   const ClusterMapPtr& map() const override { return replicas_.map(); }
 
  private:
   Node(NodeId self, ClusterMapPtr map, NodeContext context);
 
-  void SetPhase(ClusterMember::Phase phase);
   absl::Status Recover();
-  void OnCoordinatorMap(ClusterMapPtr next);
-  void SetMap(const ClusterMap& next, const std::vector<ClusterMember>& members);
-  void PutBack(absl::StatusOr<std::unique_ptr<Replica>> replica);
-  void OnRolesChanged(const absl::Status& status);
-  void Heartbeat();
-  void FinishLeavingIfDue();
+  void SetMap(ClusterMapPtr next);
+  void OnRolesChanged();
+  void OnCommit();
+  void OnDiskHung(const absl::Status& cause);
+  void Beat();
   void Halt(const absl::Status& cause);
-  // OK if it takes calls from primaries.
-  absl::Status CheckFollowing() const;
+  absl::StatusOr<ReplicaApi*> AsFollower();
 
   NodeContext context_;
   Replicas replicas_;
+  MapWaiters map_waiters_;
   CommitPipeline pipeline_;
+  Checkpointer checkpointer_;
   Expirer expirer_;
   WriteQueue writes_;
   ReadService reads_;
-  Checkpointer checkpointer_;
+  Membership membership_;
+  std::unique_ptr<ClusterRole> cluster_;  // Null in `serve`.
   NodeGauges gauges_{context_.counters};
-  std::unique_ptr<ClusterRole> cluster_;
-  Trigger heartbeat_;
-
-  ClusterMapPtr from_coordinator_;  // The last; the node may have learnt a later one from a peer.
-  ClusterMember member_;
-  std::unique_ptr<Coordinator::Handle> watch_;
-  std::unique_ptr<Coordinator::Lease> lease_;
-  bool rejoined_ = false;
-  Time leaving_since_;
-  Task on_left_;
-  absl::Status halted_;
+  Trigger beat_;
 };
 
 }  // namespace livegrid::node

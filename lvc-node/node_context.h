@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <string_view>
 
 #include "common/api/bus.h"
 #include "common/api/coordinator.h"
@@ -34,6 +35,13 @@ struct Clustering {
 
 // What a node runs on. All of it outlives the node.
 struct NodeContext {
+  // Counts and logs "cannot JOB: CAUSE".
+  void ReportFault(std::string_view job, const absl::Status& cause) const {
+    counters.Add(Counter::kStorageFaults);
+    warn(WithContext(fmt::format("cannot {}", job), cause));
+  }
+  Shortage CurrentShortage() const { return shortage ? *shortage->Get() : Shortage(); }
+
   Executor& loop;    // Owns the node.
   Executor& helper;  // Reads the journal and saves checkpoints.
   Journal& journal;
@@ -41,7 +49,7 @@ struct NodeContext {
   BusWriter& bus;
   Coordinator& coordinator;
   Counters& counters;
-  // Told, on `loop`, of a failed checkpoint or trim. The node goes on and tries again later.
+  // Told, on `loop`, of a fault of the disk that the node outlives.
   std::function<void(const absl::Status&)> warn;
   Retention retention;
   Tuning tuning;

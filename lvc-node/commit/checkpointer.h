@@ -2,16 +2,16 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include <memory>
+#include <string_view>
 
 #include "lvc-node/commit/commit_pipeline.h"
 #include "lvc-node/node_context.h"
 
 namespace livegrid::node {
 
-// Keeps recovery short and the journal within its retention. A partition is saved when its records
-// since the last checkpoint outweigh its rows, so checkpoints at most double what is written, or
-// when it holds up trimming. One is saved at a time, on the helper, while writes go on.
+// Keeps recovery short and the journal within its retention. A partition is saved when what a
+// checkpoint would free outweighs its rows, so checkpoints at most double what is written, or when
+// it holds up trimming. One is saved at a time, on the helper, while writes go on.
 class Checkpointer {
  public:
   // While `needs_old_records`, up to limits::kHeldJournalBytes more of the journal are kept.
@@ -24,7 +24,7 @@ class Checkpointer {
   void Review();
   Replica* MostOverdue() const;
   void StartSave(Replica& replica);
-  static void ContinueSave(std::unique_ptr<Save> save);
+  void Write(Save save);
   void Trim();
   void Finish(std::string_view job, const absl::Status& status, bool more_to_do);
 

@@ -58,7 +58,7 @@ void CommitPipeline::Seal() {
   for (const ChangeRecord& record : std::span(unwritten_).subspan(first)) {
     replicas_.Find(record.partition())->Log(record);
   }
-  listeners_.on_news();
+  listeners_.on_more_to_send();
 }
 
 void CommitPipeline::Log(Replica& replica, ChangeRecord record) {
@@ -114,6 +114,33 @@ void CommitPipeline::Commit() {
   listeners_.on_commit();
 }
 
+bool CommitPipeline::IsDiskHung() const {
+  return writing_ && beats_writing_ * limits::kHeartbeatInterval > limits::kNodeHang;
+}
+
+// A partition is in the heartbeat only while its followers confirm that this is its primary.
+void CommitPipeline::Beat() {
+  const bool was_hung = IsDiskHung();
+  ++beats_writing_;
+  if (IsDiskHung() && !was_hung) {
+    listeners_.on_disk_hung(DeadlineExceeded("the disk has not answered within the limit of {} s",
+                                             limits::kNodeHang.count()));
+  }
+  Publication heartbeat{.history = replicas_.map()->history};
+  for (Replica* replica : replicas_.led()) {
+    Leadership& lead = *replica->lead();
+    lead.SetDiskHung(IsDiskHung());
+    const bool confirmed = lead.Beat();
+    if (lead.stalled()) {
+      lead.FailHeld(lead.WhyStalled(*replicas_.map()));
+    } else if (confirmed && replica->committed() >= replica->inherited()) {
+      heartbeat.heads.push_back({replica->id(), replica->committed()});
+    }
+  }
+  context_.bus.Publish(std::move(heartbeat));
+  Commit();  // A silent follower may no longer be waited for.
+}
+
 void CommitPipeline::AfterCommit(std::span<Replica* const> primaries,
                                  Callback<absl::Status> output) {
   struct Countdown {
@@ -131,7 +158,7 @@ void CommitPipeline::AfterCommit(std::span<Replica* const> primaries,
     replica->lead()->Hold(replica->partition().head(), count);
     replica->lead()->Release(replica->committed());
   }
-  listeners_.on_news();
+  listeners_.on_more_to_send();
   count(absl::OkStatus());
 }
 

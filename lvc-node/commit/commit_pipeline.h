@@ -14,8 +14,10 @@ namespace livegrid::node {
 class CommitPipeline {
  public:
   struct Listeners {
-    Task on_news;    // There may be records or a round for the followers.
-    Task on_commit;  // Watermarks may have moved.
+    Task on_more_to_send;  // There may be records or a round for the followers.
+    Task on_commit;        // Watermarks may have moved.
+    // One tick has been on the disk for limits::kNodeHang. The primaries stall until it is done.
+    Callback<absl::Status> on_disk_hung;
   };
 
   CommitPipeline(const NodeContext& context, Replicas& replicas, Listeners listeners);
@@ -37,10 +39,12 @@ class CommitPipeline {
 
   // Whether the disks or the gateways are so far behind that nothing more should be executed.
   bool IsFull() const;
-  // Every limits::kHeartbeatInterval. Returns how long the disk has had the present tick.
-  Duration Beat() { return writing_ ? ++beats_writing_ * limits::kHeartbeatInterval : Duration(); }
+  // Every limits::kHeartbeatInterval. Publishes a heartbeat, and fails the outputs of the primaries
+  // that have stalled.
+  void Beat();
 
  private:
+  bool IsDiskHung() const;
   void Flush();
   void OnDurable(std::span<const ChangeRecord> records);
 

@@ -94,8 +94,8 @@ std::optional<Buffer> Checkpoint::NextPiece() {
   return out.Finish();
 }
 
-absl::Status Checkpoint::Restore(const Buffer& piece, Time& time, EpochHistory& epochs,
-                                 Receipts& receipts, Tables& tables) {
+absl::StatusOr<bool> Checkpoint::Restore(const Buffer& piece, Time& time, EpochHistory& epochs,
+                                         Receipts& receipts, Tables& tables) {
   ByteReader in(piece.view());
   const auto header = in.Get<PieceHeader>();
   if (header.version != kFormatVersion) {
@@ -107,11 +107,12 @@ absl::Status Checkpoint::Restore(const Buffer& piece, Time& time, EpochHistory& 
     if (!IsClockTime(time)) return ImpossibleTime();
     epochs.Read(in);
     RestoreChangeCounts(in, tables);
-    return receipts.Read(in);
+    LG_RETURN_IF_ERROR(receipts.Read(in));
+    return true;
   }
   TableWriter* table = tables.Find(header.table);
-  if (table == nullptr) return absl::OkStatus();
-  return RestoreRows(in, piece, *table);
+  if (table != nullptr) LG_RETURN_IF_ERROR(RestoreRows(in, piece, *table));
+  return table != nullptr;
 }
 
 }  // namespace livegrid::node

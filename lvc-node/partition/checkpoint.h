@@ -23,9 +23,9 @@ class Checkpoint {
   // Nothing after the last. Each chunk is let go as it is encoded, so writers stop copying it.
   std::optional<Buffer> NextPiece();
 
-  // Loads one piece into a partition that started empty. Dropped tables are skipped.
-  static absl::Status Restore(const Buffer& piece, Time& time, EpochHistory& epochs,
-                              Receipts& receipts, Tables& tables);
+  // Loads one piece into a partition that started empty. False if it is of a dropped table.
+  static absl::StatusOr<bool> Restore(const Buffer& piece, Time& time, EpochHistory& epochs,
+                                      Receipts& receipts, Tables& tables);
 
  private:
   struct TableChunk {

@@ -148,7 +148,7 @@ void Execution::RunSingle(PreparedWrite::Step step) {
 }
 
 void Execution::RunTransaction(Steps steps, std::span<const WriteWork::Mutation> mutations) {
-  transaction_.Begin(stamp_);
+  transaction_.Begin(stamp_, write_.most_bytes());
   const auto run_mutation = [&](const WriteWork::Mutation& statement) -> absl::Status {
     LG_RETURN_IF_ERROR(statement.refusal);
     TableWriter* table = tables_.Find(statement.plan.table->id);

@@ -11,7 +11,10 @@ Partition::Partition(PartitionId id, const ClusterMapPtr& map, const Tuning& tun
     : id_(id), tables_(map, tuning.chunk_rows_log2) {}
 
 absl::Status Partition::Restore(const Buffer& piece) {
-  return Checkpoint::Restore(piece, time_, epochs_, receipts_, tables_);
+  LG_ASSIGN_OR_RETURN(const bool needed,
+                      Checkpoint::Restore(piece, time_, epochs_, receipts_, tables_));
+  if (!needed) unsaved_bytes_ += piece.size();
+  return absl::OkStatus();
 }
 
 absl::Status Partition::Apply(const ChangeRecord& record) {
@@ -64,19 +67,17 @@ absl::StatusOr<WriteOutcome> Partition::Execute(const PreparedWrite& write, Batc
   if (const std::vector<uint32_t>& origins = request.work->origins; !origins.empty()) {
     for (Refusal& refusal : outcome.refusals) refusal.operation = origins[refusal.operation];
   }
-  // Refusals must not fill the disk's reserve. If a crash loses this receipt, a retry is the first
-  // attempt to have any effect, or else is told that its outcome is unknown.
-  if (write.spares_disk() && outcome.rows == 0 && open_bytes() == bytes_before) {
-    if (wants_receipt)
-      receipts_.Add({request.writer, request.number, request.acknowledged, outcome}, time_);
-    return outcome;
-  }
   // A write that changed nothing still needs its receipt: retried later, it might change something.
-  open_ = open_ || wants_receipt || open_bytes() > 0;
+  // But refusals must not fill the disk's reserve. If a crash loses such a receipt, a retry is the
+  // first attempt to have any effect, or else is told that its outcome is unknown.
+  const bool is_journalled =
+      !write.spares_disk() || outcome.rows > 0 || open_bytes() != bytes_before;
   if (wants_receipt) {
-    open_receipts_.push_back({request.writer, request.number, request.acknowledged, outcome});
-    receipts_.Add(open_receipts_.back(), time_);
+    Receipt receipt{request.writer, request.number, request.acknowledged, outcome};
+    receipts_.Add(receipt, time_);
+    if (is_journalled) open_receipts_.push_back(std::move(receipt));
   }
+  open_ = open_ || !open_receipts_.empty() || open_bytes() > 0;
   return outcome;
 }
 

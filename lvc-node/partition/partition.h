@@ -28,6 +28,7 @@ class Partition {
   Sequence head() const { return open_ ? Next(sealed_) : sealed_; }
   const EpochHistory& epochs() const { return epochs_; }
   Tables& tables() { return tables_; }
+  void SetMap(ClusterMapPtr map) { unsaved_bytes_ += tables_.SetMap(std::move(map)); }
 
   // Recovery: the pieces of a checkpoint, its sequence, then the records after it.
   absl::Status Restore(const Buffer& piece);
@@ -56,7 +57,8 @@ class Partition {
 
   // There must be no open record.
   Checkpoint TakeCheckpoint();
-  // Of the records that a recovery would replay, as far as Saved has been told.
+  // What a checkpoint would free: the records since the last one, and the tables that have been
+  // dropped. Saved takes off the figure that this gave when a checkpoint was taken.
   size_t unsaved_bytes() const { return unsaved_bytes_; }
   void Saved(size_t bytes) { unsaved_bytes_ -= bytes; }
 

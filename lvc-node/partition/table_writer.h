@@ -81,6 +81,8 @@ class TableWriter {
                  std::span<const Slot> slots, Stamp stamp);
   // Like Apply, but records nothing and leaves an existing row's stamp alone.
   void ApplyUnrecorded(const RowWrite& write, Slot slot, Stamp stamp);
+  // Records an add, a remove or an expiry of `row`, and leaves the table alone.
+  void Record(ChangeKind kind, RowRef row);
   // Restarts the TTL, if there is one, of a row that was written. A record implies that for the
   // rows that it changes, and lists the others.
   void Renew(Slot slot, Time time, bool changed);
@@ -103,7 +105,6 @@ class TableWriter {
   absl::Status CheckValues(const RowWrite& write, Slot slot) const;
   absl::Status CheckExpected(const RowWrite& write, Slot slot) const;
   std::string KeyOf(const RowWrite& write) const;
-  void Record(ChangeKind kind, RowRef row);
   void RecordUpdates(const RowSource& source, std::span<const uint32_t> rows, RowRun::Mask changed,
                      RowRun& run, Sequence version);
   absl::Status ReplayRun(std::span<const ChangeKind> kinds, const RowSource& source,

@@ -2,7 +2,8 @@
 
 namespace livegrid::node {
 
-void Tables::SetMap(ClusterMapPtr map) {
+size_t Tables::SetMap(ClusterMapPtr map) {
+  size_t freed = 0;
   map_ = std::move(map);
   last_ = nullptr;
   for (auto entry = tables_.begin(); entry != tables_.end();) {
@@ -11,11 +12,19 @@ void Tables::SetMap(ClusterMapPtr map) {
       writer->Widen(schema);
       ++entry;
     } else {
+      freed += writer->table().bytes();
       std::erase(expiring_, writer);
       std::erase(open_, writer);
       entry = tables_.erase(entry);
     }
   }
+  return freed;
+}
+
+size_t Tables::bytes() const {
+  size_t bytes = 0;
+  ForEach([&](const TableWriter& writer) { bytes += writer.table().bytes(); });
+  return bytes;
 }
 
 TableWriter* Tables::Open(TableId id) {

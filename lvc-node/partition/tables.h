@@ -18,8 +18,9 @@ class Tables {
   Tables(ClusterMapPtr map, uint32_t chunk_rows_log2)
       : map_(std::move(map)), chunk_rows_log2_(chunk_rows_log2) {}
 
-  // Frees the tables that have been dropped, and widens those that have gained columns.
-  void SetMap(ClusterMapPtr map);
+  // Frees the tables that have been dropped, and widens those that have gained columns. Returns
+  // the bytes that it has freed.
+  size_t SetMap(ClusterMapPtr map);
 
   // Null if the table has been dropped.
   TableWriter* Find(TableId id) {
@@ -35,6 +36,7 @@ class Tables {
   void ForEach(Visit visit) const {
     for (const auto& [id, entry] : tables_) visit(*entry.writer);
   }
+  size_t bytes() const;
   // Those with a TTL.
   std::span<TableWriter* const> expiring() const { return expiring_; }
 

@@ -67,9 +67,9 @@ absl::Status Transaction::Write(TableWriter& table, const RowWrite& write) {
   Remember(table, write, slot);
   table.ApplyUnrecorded(write, slot, stamp_);
   ++rows_;
-  if (bytes_ <= limits::kStatementBytes) return absl::OkStatus();
-  return LimitExceeded("the transaction changes more than the limit of {} MiB of rows",
-                       limits::kStatementBytes / limits::kMiB);
+  if (bytes_ <= most_bytes_) return absl::OkStatus();
+  return LimitExceeded("the transaction changes more than {} of rows",
+                       StatementLimitText(most_bytes_));
 }
 
 void Transaction::Remember(TableWriter& table, const RowWrite& write, Slot slot) {
@@ -99,18 +99,16 @@ void Transaction::Remember(TableWriter& table, const RowWrite& write, Slot slot)
 void Transaction::Commit() {
   for (Originals& originals : InUse()) {
     const Table& table = originals.writer->table();
-    ChangeBuffer& changes = originals.writer->changes();
     const RowSource source(table.schema(), ViewsOf(originals.rows));
     for (uint32_t row = 0; row < source.size(); ++row) {
       const Slot slot = table.Find(source, row);
       const bool existed = originals.existed[row];
       if (existed && slot != kNoSlot) {
         CommitUpdate(originals, source, row, slot);
-      } else if (existed || slot != kNoSlot) {
-        const RowRef held = existed ? RowRef{originals.rows, row} : table.At(slot);
-        changes.AppendBefore(held.columns, held.row);
-        changes.AppendAfter(existed ? ChangeKind::kRemove : ChangeKind::kAdd, held.columns,
-                            held.row);
+      } else if (existed) {
+        originals.writer->Record(ChangeKind::kRemove, {originals.rows, row});
+      } else if (slot != kNoSlot) {
+        originals.writer->Record(ChangeKind::kAdd, table.At(slot));
       }
     }
   }

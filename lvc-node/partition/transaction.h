@@ -15,8 +15,11 @@ namespace livegrid::node {
 // One object serves for one transaction after another, so that small ones allocate nothing.
 class Transaction {
  public:
-  // Commit or RollBack ends it.
-  void Begin(Stamp stamp) { stamp_ = stamp; }
+  // Commit or RollBack ends it. It may change `most_bytes` of rows.
+  void Begin(Stamp stamp, size_t most_bytes) {
+    stamp_ = stamp;
+    most_bytes_ = most_bytes;
+  }
   // After an error, call RollBack.
   absl::Status Write(TableWriter& table, const RowWrite& write);
   void Commit();
@@ -46,6 +49,7 @@ class Transaction {
   void CommitUpdate(Originals& originals, const RowSource& source, uint32_t row, Slot slot) const;
 
   Stamp stamp_;
+  size_t most_bytes_ = 0;
   std::vector<Originals> tables_;
   size_t in_use_ = 0;  // The first so many, in the order of their first writes.
   uint64_t rows_ = 0;

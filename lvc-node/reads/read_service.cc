@@ -1,11 +1,9 @@
 #include "lvc-node/reads/read_service.h"
 
 #include <algorithm>
-#include <deque>
 #include <numeric>
 
-#include "common/api/table_gone.h"
-#include "lvc-node/reads/table_scan.h"
+#include "lvc-node/helper.h"
 
 namespace livegrid::node {
 namespace {
@@ -41,124 +39,46 @@ absl::StatusOr<std::vector<ChangeRecord>> ReadRanges(const Journal& journal,
 
 }  // namespace
 
-// A scan from its request to its last page. The snapshot is taken at once and shown once it is
-// committed. It pins old chunks, so it is taken away at a deadline, if not before.
-class ReadService::OpenScan final : public ScanStream, public SlowScans::Scan {
- public:
-  OpenScan(ReadService& service, ScanRequest request)
-      : service_(service), entry_(service.scans_, *this) {
-    const MapVersion version = request.map_version;
-    service.WhenMapReaches(version, lifetime_.Guard([this, request = std::move(request)] {
-      if (const absl::Status status = Begin(request); !status.ok()) Release(status);
-    }));
-  }
-
-  void Next(Callback<absl::StatusOr<ScanPage>> done) override {
-    waited_ = Waited();
-    waiting_since_.reset();
-    waiting_ = std::move(done);
-    Continue();
-  }
-
-  Duration Waited() const override { return waited_ + Silence(); }
-  Duration Silence() const override {
-    return waiting_since_ ? service_.context_.loop.Now() - *waiting_since_ : Duration();
-  }
-  size_t HeldBytes() const override {
-    size_t bytes = 0;
-    for (const TableScan& scan : scans_) bytes += scan.HeldBytes();
-    return bytes;
-  }
-  void TakeAway(const absl::Status& cause) override {
-    scans_.clear();
-    error_.Update(cause);
-    continue_.Pull();
-  }
-
- private:
-  void Continue() {
-    if (!released_ || !waiting_) return;
-    if (!error_.ok()) return std::exchange(waiting_, nullptr)(error_);
-    absl::StatusOr<std::optional<ScanPage>> page =
-        scans_.front().Advance(service_.context_.counters);
-    if (!page.ok()) return std::exchange(waiting_, nullptr)(page.status());
-    if (!page->has_value()) return continue_.PullInBackground();
-    if ((*page)->last && scans_.size() > 1) {
-      (*page)->last = false;
-      scans_.pop_front();
-    }
-    waiting_since_ = service_.context_.loop.Now();
-    std::exchange(waiting_, nullptr)(**std::move(page));
-  }
-
-  absl::Status Begin(const ScanRequest& request) {
-    const Catalogue& catalogue = service_.replicas_.map()->catalogue;
-    std::vector<SchemaPtr> tables = {catalogue.Find(request.table)};
-    for (const TableId table : request.further_tables) tables.push_back(catalogue.Find(table));
-    if (std::ranges::count(tables, nullptr) > 0) return TableGone();
-    if (request.pushed_down && request.conditions.size() != 1) {
-      return InvalidArgument("a query that is pushed down has one condition, not {}",
-                             request.conditions.size());
-    }
-    std::vector<Replica*> replicas;
-    std::vector<Partition*> partitions;
-    for (const PartitionId id : request.partitions) {
-      LG_ASSIGN_OR_RETURN(replicas.emplace_back(),
-                          service_.replicas_.ForReading(id, request.map_version));
-      partitions.push_back(&replicas.back()->partition());
-    }
-    const NodeContext& context = service_.context_;
-    context.counters.Add(Counter::kScans);
-    service_.pipeline_.Seal();
-    for (SchemaPtr& table : tables) {
-      scans_.emplace_back(std::move(table), request.conditions, request.pushed_down.get(),
-                          partitions, context.tuning, context.loop);
-    }
-    deadline_ = service_.deadlines_.Add(context.loop.Now() + limits::kSnapshotDeadline, [this] {
-      scans_.clear();
-      Release(DeadlineExceeded("the snapshot was not read within the limit of {} minutes",
-                               limits::kSnapshotDeadline.count()));
-    });
-    service_.pipeline_.AfterCommit(
-        replicas, lifetime_.Guard([this](const absl::Status& status) { Release(status); }));
-    return absl::OkStatus();
-  }
-
-  void Release(const absl::Status& status) {
-    error_.Update(status);
-    released_ = true;
-    Continue();
-  }
-
-  ReadService& service_;
-  SlowScans::Entry entry_;
-  Duration waited_{};
-  std::optional<Time> waiting_since_;  // For the next call.
-  std::deque<TableScan> scans_;        // One for each table that is left.
-  bool released_ = false;
-  absl::Status error_;
-  Callback<absl::StatusOr<ScanPage>> waiting_;
-  Trigger continue_{service_.context_.loop, [this] { Continue(); }};
-  Deadlines::Handle deadline_;
-  Lifetime lifetime_;
-};
-
-void ReadService::Resume() {
-  for (MapWaiter& waiter : std::exchange(map_waiters_, {})) {
-    WhenMapReaches(waiter.version, std::move(waiter.task));
-  }
-}
-
-void ReadService::WhenMapReaches(MapVersion version, Task task) {
-  if (version <= replicas_.map()->version) {
-    task();
-  } else {
-    map_waiters_.push_back({version, std::move(task)});
-  }
-}
-
 std::unique_ptr<ScanStream> ReadService::Scan(ScanRequest request) {
-  return std::make_unique<OpenScan>(*this, std::move(request));
+  auto scan = std::make_unique<OpenScan>(context_);
+  scans_.Add(*scan);
+  const MapVersion version = request.map_version;
+  map_waiters_.Await(version, [this, handle = scan->handle(),
+                               request = std::move(request)](const absl::Status& reached) {
+    if (handle.expired()) return;
+    OpenScan& open = **handle.lock();
+    reached.ok() ? open.Begin(request, replicas_, pipeline_) : open.Fail(reached);
+  });
+  return scan;
+}
+
+void ReadService::ReadLog(LogRequest request, Callback<Records> done) {
+  const MapVersion version = request.map_version;
+  map_waiters_.Await(version, [this, request = std::move(request),
+                               done = std::move(done)](const absl::Status& reached) mutable {
+    reached.ok() ? ServeLog(std::move(request), std::move(done)) : done(reached);
+  });
+}
+
+void ReadService::Heads(HeadsRequest request, Callback<absl::StatusOr<NodeHeads>> done) {
+  const MapVersion version = request.map_version;
+  map_waiters_.Await(version, [this, request = std::move(request),
+                               done = std::move(done)](const absl::Status& reached) mutable {
+    reached.ok() ? ServeHeads(request, std::move(done)) : done(reached);
+  });
+}
+
+void ReadService::ServeLog(LogRequest request, Callback<Records> done) {
+  if (const absl::Status status = KeepServable(request); !status.ok()) return done(status);
+  context_.counters.Add(Counter::kLogReads);
+  auto answer = [this, ranges = request.ranges, done = std::move(done)](Records records) mutable {
+    if (absl::IsDataLoss(records.status())) NoteDamage(ranges, records.status());
+    done(std::move(records));
+  };
+  auto read = [&journal = context_.journal, request = std::move(request)] {
+    return ReadRanges(journal, request);
+  };
+  OnHelper(context_, std::move(read), lifetime_.Guard(std::move(answer)));
 }
 
 // Committed records never change, so even a deposed primary may serve them.
@@ -178,43 +98,17 @@ absl::Status ReadService::KeepServable(LogRequest& request) const {
   return request.ranges.empty() ? refusal : absl::OkStatus();
 }
 
-void ReadService::ReadLog(LogRequest request,
-                          Callback<absl::StatusOr<std::vector<ChangeRecord>>> done) {
-  const MapVersion version = request.map_version;
-  WhenMapReaches(version, [this, request = std::move(request), done = std::move(done)]() mutable {
-    if (const absl::Status status = KeepServable(request); !status.ok()) return done(status);
-    context_.counters.Add(Counter::kLogReads);
-    Callback<Records> read = lifetime_.Guard(
-        [this, ranges = request.ranges, done = std::move(done)](Records records) mutable {
-          if (absl::IsDataLoss(records.status())) NoteDamage(ranges, records.status());
-          done(std::move(records));
-        });
-    context_.helper.Post([&journal = context_.journal, request = std::move(request),
-                          read = PostingTo(context_.loop, std::move(read))]() mutable {
-      read(ReadRanges(journal, request));
-    });
-  });
-}
-
 // Until there is a new checkpoint, a restart might need the damaged record.
 void ReadService::NoteDamage(std::span<const LogRequest::Range> ranges, const absl::Status& cause) {
-  context_.counters.Add(Counter::kStorageFaults);
-  context_.warn(WithContext("cannot read the journal", cause));
+  context_.ReportFault("read the journal", cause);
   for (const LogRequest::Range& range : ranges) {
     Replica* replica = replicas_.Find(range.partition);
     if (replica != nullptr && range.after >= replica->damaged_through()) replica->NoteDamage();
   }
 }
 
-void ReadService::Heads(HeadsRequest request, Callback<absl::StatusOr<NodeHeads>> done) {
-  const MapVersion version = request.map_version;
-  WhenMapReaches(version, [this, request = std::move(request), done = std::move(done)]() mutable {
-    ReportHeads(request, std::move(done));
-  });
-}
-
-void ReadService::ReportHeads(const HeadsRequest& request,
-                              Callback<absl::StatusOr<NodeHeads>> done) {
+void ReadService::ServeHeads(const HeadsRequest& request,
+                             Callback<absl::StatusOr<NodeHeads>> done) {
   pipeline_.Seal();
   NodeHeads heads;
   std::vector<Replica*> served;

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "common/api/node_api.h"
-#include "common/base/deadlines.h"
 #include "lvc-node/commit/commit_pipeline.h"
-#include "lvc-node/reads/slow_scans.h"
+#include "lvc-node/map_waiters.h"
+#include "lvc-node/reads/scan_watch.h"
 
 namespace livegrid::node {
 
@@ -14,36 +15,29 @@ namespace livegrid::node {
 // NodeApi.
 class ReadService {
  public:
-  ReadService(const NodeContext& context, Replicas& replicas, CommitPipeline& pipeline)
-      : context_(context), replicas_(replicas), pipeline_(pipeline), deadlines_(context.loop) {}
+  ReadService(const NodeContext& context, const Replicas& replicas, MapWaiters& map_waiters,
+              CommitPipeline& pipeline)
+      : context_(context), replicas_(replicas), map_waiters_(map_waiters), pipeline_(pipeline) {}
 
   std::unique_ptr<ScanStream> Scan(ScanRequest request);
   void ReadLog(LogRequest request, Callback<absl::StatusOr<std::vector<ChangeRecord>>> done);
   void Heads(HeadsRequest request, Callback<absl::StatusOr<NodeHeads>> done);
 
-  // Call when the map has advanced.
-  void Resume();
   bool has_open_scans() const { return !scans_.empty(); }
 
  private:
-  class OpenScan;
   using Records = absl::StatusOr<std::vector<ChangeRecord>>;
-  struct MapWaiter {
-    MapVersion version{};
-    Task task;
-  };
 
-  void WhenMapReaches(MapVersion version, Task task);
+  void ServeLog(LogRequest request, Callback<Records> done);
   absl::Status KeepServable(LogRequest& request) const;
   void NoteDamage(std::span<const LogRequest::Range> ranges, const absl::Status& cause);
-  void ReportHeads(const HeadsRequest& request, Callback<absl::StatusOr<NodeHeads>> done);
+  void ServeHeads(const HeadsRequest& request, Callback<absl::StatusOr<NodeHeads>> done);
 
   const NodeContext& context_;
-  Replicas& replicas_;
+  const Replicas& replicas_;
+  MapWaiters& map_waiters_;
   CommitPipeline& pipeline_;
-  Deadlines deadlines_;
-  std::vector<MapWaiter> map_waiters_;
-  SlowScans scans_{context_, replicas_};
+  ScanWatch scans_{context_, replicas_};
   Lifetime lifetime_;
 };
 

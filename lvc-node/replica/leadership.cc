@@ -38,7 +38,7 @@ void Leadership::SetMap(const ClusterMap& map) {
     const bool leaving = map.IsIn(ClusterMember::Phase::kLeaving, follower.node);
     follower.leaving_beats = leaving ? std::max(follower.leaving_beats, 1U) : 0;
   }
-  StopAwaitingTheSilent();
+  StartOverWithOutsiders();
   too_few_ = placement.in_sync.size() < map.min_in_sync;
   // A follower is added only on its word under the very map that is swapped.
   if (is_new) round_ = Next(round_);
@@ -86,7 +86,7 @@ bool Leadership::Beat() {
     ++follower.silent_beats;
     if (follower.leaving_beats > 0) ++follower.leaving_beats;
   }
-  StopAwaitingTheSilent();
+  StartOverWithOutsiders();
   ++beats_;
   return confirmed;
 }
@@ -97,12 +97,16 @@ void Leadership::Yield() {
   may_yield_from_ = yields_until_ + kBeatsBetweenYields;
 }
 
-// Their calls may never end: a node with a hung disk still answers pings.
-void Leadership::StopAwaitingTheSilent() {
+// A silent one's calls may never end: a node with a hung disk still answers pings. And one that is
+// ahead cannot take over from outside the set, so it needs a copy like any other that has diverged.
+void Leadership::StartOverWithOutsiders() {
   for (Follower& follower : followers_) {
-    if (follower.state != Follower::State::kLive || follower.in_sync || follower.proposed) continue;
-    if (follower.IsSilentFor(limits::kFollowerSilence))
+    if (follower.in_sync || follower.proposed) continue;
+    if (follower.state == Follower::State::kAhead ||
+        (follower.state == Follower::State::kLive &&
+         follower.IsSilentFor(limits::kFollowerSilence))) {
       follower.state = Follower::State::kUnaligned;
+    }
   }
 }
 
@@ -118,6 +122,10 @@ absl::Status Leadership::WhyStalled(const ClusterMap& map) const {
   if (too_few_) {
     return Unavailable("partition {} has {} in sync, below --min-in-sync {}",
                        Raw(tenure_.partition), in_sync, map.min_in_sync);
+  }
+  if (disk_hung_) {
+    return Unavailable("the disk of {} has not answered within the limit of {} s",
+                       map.Describe(self_), limits::kNodeHang.count());
   }
   const Follower* straggler = Straggler();
   if (straggler == nullptr) return absl::OkStatus();

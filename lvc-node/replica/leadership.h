@@ -70,7 +70,8 @@ class Leadership {
   // Every limits::kHeartbeatInterval. Returns whether the last beat's round has been confirmed.
   bool Beat();
   // Whether nothing has been, or could be, committed for so long that callers should not wait.
-  bool stalled() const { return too_few_ || Straggler() != nullptr; }
+  bool stalled() const { return too_few_ || disk_hung_ || Straggler() != nullptr; }
+  void SetDiskHung(bool hung) { disk_hung_ = hung; }
   absl::Status WhyStalled(const ClusterMap& map) const;
 
   // While it yields, a primary takes no writes, so that its successor has them all.
@@ -85,7 +86,7 @@ class Leadership {
     Callback<absl::Status> output;
   };
 
-  void StopAwaitingTheSilent();
+  void StartOverWithOutsiders();
   const Follower* Straggler() const;
 
   Tenure tenure_;
@@ -93,6 +94,7 @@ class Leadership {
   MapVersion version_{};
   std::vector<Follower> followers_;
   bool too_few_ = false;
+  bool disk_hung_ = false;  // The primary's own.
   Round round_{};
   Round beat_round_{};
   std::deque<Held> held_;

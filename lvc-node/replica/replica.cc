@@ -66,6 +66,22 @@ absl::Status Replica::ApplyThrough(Sequence last) {
   return absl::OkStatus();
 }
 
+// Checkpoints.
+
+Checkpoint Replica::BeginCheckpoint() {
+  saving_ = Saving{partition_->head(), partition_->unsaved_bytes()};
+  return partition_->TakeCheckpoint();
+}
+
+bool Replica::EndCheckpoint(bool saved) {
+  const std::optional<Saving> saving = std::exchange(saving_, std::nullopt);
+  if (saving && saved) {
+    partition_->Saved(saving->bytes);
+    needs_checkpoint_ &= saving->sequence < damaged_through_;
+  }
+  return saving.has_value();
+}
+
 // As the primary.
 
 absl::Status Replica::Lead(const ClusterMap& map, NodeId self, Time now) {

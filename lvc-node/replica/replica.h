@@ -22,8 +22,6 @@ class Replica {
 
   PartitionId id() const { return partition_->id(); }
   Partition& partition() const { return *partition_; }
-  // For callbacks that mean nothing once this has been reloaded or wiped.
-  const Lifetime& lifetime() const { return lifetime_; }
 
   // The log: committed <= durable <= logged. An open record is not in it yet.
   Sequence committed() const { return committed_; }
@@ -48,7 +46,11 @@ class Replica {
     damaged_through_ = logged_;
     needs_checkpoint_ = true;
   }
-  void NoteCheckpoint(Sequence sequence) { needs_checkpoint_ &= sequence < damaged_through_; }
+
+  // There must be no open record.
+  Checkpoint BeginCheckpoint();
+  // False if it has begun none, since it has taken the place of the replica that did.
+  bool EndCheckpoint(bool saved);
 
   // As the primary. Null on a follower.
   Leadership* lead() { return lead_ ? &*lead_ : nullptr; }
@@ -74,6 +76,11 @@ class Replica {
   void DropAfter(Sequence last);
 
  private:
+  struct Saving {
+    Sequence sequence{};
+    size_t bytes = 0;  // Of the partition's unsaved ones.
+  };
+
   absl::Status ApplyThrough(Sequence last);
   void MoveWatermark(Sequence committed, std::vector<ChangeRecord>* newly);
   void TrimTail();
@@ -92,9 +99,10 @@ class Replica {
   Epoch aligned_in_{};
   Alignment alignment_ = Alignment::kNone;
   Sequence heard_{};
+
   std::optional<Sequence> damaged_through_;
   bool needs_checkpoint_ = false;
-  Lifetime lifetime_;
+  std::optional<Saving> saving_;
 };
 
 }  // namespace livegrid::node

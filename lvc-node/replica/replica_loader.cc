@@ -6,11 +6,12 @@
 
 namespace livegrid::node {
 
-absl::StatusOr<std::unique_ptr<Replica>> ReplicaLoader::Step() {
-  LG_RETURN_IF_ERROR(
-      WithContext(fmt::format("cannot recover partition {}", Raw(id_)), ReadSlice()));
-  if (!partition_ || checkpoint_ || partition_->head() < journal_.Head(id_)) return nullptr;
-  return std::make_unique<Replica>(std::move(partition_), saved_);
+std::optional<ReplicaLoader::Result> ReplicaLoader::Step() {
+  if (const absl::Status status = ReadSlice(); !status.ok()) {
+    return Result(WithContext(fmt::format("cannot recover partition {}", Raw(id_)), status));
+  }
+  if (!partition_ || checkpoint_ || partition_->head() < journal_.Head(id_)) return std::nullopt;
+  return Result(std::make_unique<Replica>(std::move(partition_), saved_));
 }
 
 absl::Status ReplicaLoader::ReadSlice() {

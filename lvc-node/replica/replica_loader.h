@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "lvc-node/partition/journal.h"
 #include "lvc-node/replica/replica.h"
@@ -11,11 +12,13 @@ namespace livegrid::node {
 // Calls block. Nothing is appended to the partition meanwhile.
 class ReplicaLoader {
  public:
+  using Result = absl::StatusOr<std::unique_ptr<Replica>>;
+
   ReplicaLoader(const Journal& journal, PartitionId id, ClusterMapPtr map, const Tuning& tuning)
       : journal_(journal), id_(id), map_(std::move(map)), tuning_(tuning) {}
 
-  // Null until it is complete.
-  absl::StatusOr<std::unique_ptr<Replica>> Step();
+  // Nothing until it has ended.
+  std::optional<Result> Step();
 
  private:
   absl::Status ReadSlice();

@@ -11,6 +11,12 @@ Replica* Replicas::Find(const Tenure& tenure) const {
   return leads ? replica : nullptr;
 }
 
+Follower* Replicas::FindFollower(const Tenure& tenure, NodeId node, CatchUpId catch_up) const {
+  Replica* replica = Find(tenure);
+  Follower* follower = replica != nullptr ? replica->lead()->Find(node) : nullptr;
+  return follower != nullptr && follower->catch_up == catch_up ? follower : nullptr;
+}
+
 bool Replicas::Follows(const Tenure& tenure) const {
   if (Raw(tenure.partition) >= by_id_.size()) return false;
   const Placement& placement = (*map_)[tenure.partition];
@@ -54,7 +60,7 @@ absl::Status Replicas::Put(std::unique_ptr<Replica> replica, Time now) {
 }
 
 absl::Status Replicas::AssumeRole(Replica& replica, Time now) {
-  replica.partition().tables().SetMap(map_);
+  replica.partition().SetMap(map_);
   const Placement& placement = (*map_)[replica.id()];
   if (Leadership* lead = replica.lead()) {
     if (lead->tenure().epoch == placement.epoch) {

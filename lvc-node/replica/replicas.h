@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "common/base/tuning.h"
 #include "lvc-node/replica/replica.h"
 
 namespace livegrid::node {
@@ -24,6 +23,8 @@ class Replicas {
   }
   // Null unless this node is its primary in that epoch.
   Replica* Find(const Tenure& tenure) const;
+  // For an answer from `node`. Null if the tenure has ended, or a later catch-up has begun.
+  Follower* FindFollower(const Tenure& tenure, NodeId node, CatchUpId catch_up) const;
   // Whether the map makes this node a follower in that tenure.
   bool Follows(const Tenure& tenure) const;
   std::span<Replica* const> led() const { return led_; }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "lvc-node/helper.h"
+
 namespace livegrid::node {
 namespace {
 
@@ -35,9 +37,7 @@ CatchUp::CatchUp(Shared& shared, Tenure tenure, Follower& follower)
 }
 
 Follower* CatchUp::FindFollower() const {
-  Replica* replica = shared_.replicas.Find(tenure_);
-  Follower* follower = replica != nullptr ? replica->lead()->Find(node_) : nullptr;
-  return !over_ && follower != nullptr && follower->catch_up == id_ ? follower : nullptr;
+  return over_ ? nullptr : shared_.replicas.FindFollower(tenure_, node_, id_);
 }
 
 bool CatchUp::IsOver() const { return FindFollower() == nullptr; }
@@ -56,21 +56,20 @@ void CatchUp::Tend() {
 }
 
 void CatchUp::Align() {
-  const Replica& replica = *shared_.replicas.Find(tenure_);
-  const EpochHistory epochs = replica.Epochs();
-  peer().Align({tenure_, {epochs.starts().begin(), epochs.starts().end()}, replica.logged()},
+  const EpochHistory epochs = replica().Epochs();
+  peer().Align({tenure_, {epochs.starts().begin(), epochs.starts().end()}, replica().logged()},
                Then([this](Follower& follower, const absl::StatusOr<AlignResponse>& answer) {
                  answer.ok() ? OnAligned(follower, *answer) : Retry();
                }));
 }
 
 void CatchUp::OnAligned(Follower& follower, const AlignResponse& answer) {
-  const Replica& replica = *shared_.replicas.Find(tenure_);
   if (answer.verdict == AlignResponse::Verdict::kAhead) {
     follower.state = Follower::State::kAhead;
+    over_ = true;
     return;
   }
-  if (answer.head > replica.logged()) return Retry();
+  if (answer.head > replica().logged()) return Retry();
   diverged_ = answer.verdict == AlignResponse::Verdict::kDiverged;
   follower.durable = diverged_ ? Sequence{} : answer.head;
   Advance(follower);
@@ -86,15 +85,14 @@ void CatchUp::Retry() {
 
 // The tables in memory are sound, so they can take the place of a damaged file.
 void CatchUp::NoteUnreadable(const absl::Status& cause) const {
-  shared_.context.counters.Add(Counter::kStorageFaults);
-  shared_.context.warn(WithContext("cannot send a replica", cause));
-  if (absl::IsDataLoss(cause)) shared_.replicas.Find(tenure_)->NoteDamage();
+  shared_.context.ReportFault("send a replica", cause);
+  if (absl::IsDataLoss(cause)) replica().NoteDamage();
 }
 
 // Transfers.
 
 bool CatchUp::HoldsUpWrites(const Follower& follower) const {
-  return follower.awaited() || shared_.replicas.Find(tenure_)->lead()->stalled();
+  return follower.awaited() || replica().lead()->stalled();
 }
 
 bool CatchUp::BeginTransfer(Follower& follower) {
@@ -105,7 +103,7 @@ bool CatchUp::BeginTransfer(Follower& follower) {
     holds_turn_ = true;
   }
   due_ = shared_.context.loop.Now() + limits::kTransferSilence;
-  paced_through_ = shared_.replicas.Find(tenure_)->durable();
+  paced_through_ = replica().durable();
   follower.state = Follower::State::kCatchingUp;
   return true;
 }
@@ -140,8 +138,7 @@ Time CatchUp::Pace(const Follower& follower, size_t bytes) {
 // The log.
 
 void CatchUp::Advance(Follower& follower) {
-  const Replica& replica = *shared_.replicas.Find(tenure_);
-  if (!diverged_ && follower.durable >= replica.tail_start()) {
+  if (!diverged_ && follower.durable >= replica().tail_start()) {
     follower.state = Follower::State::kLive;
     follower.sent = follower.durable;
     follower.asked = Round{};
@@ -155,28 +152,27 @@ void CatchUp::Advance(Follower& follower) {
   const NodeContext& context = shared_.context;
   auto read = Then([this](const Follower& wanting, Records records) {
     if (absl::IsOutOfRange(records.status())) return BeginCopy(wanting);
-    if (absl::IsDataLoss(records.status()) &&
-        wanting.durable < shared_.replicas.Find(tenure_)->damaged_through()) {
+    if (absl::IsDataLoss(records.status()) && wanting.durable < replica().damaged_through()) {
       return BeginCopy(wanting);
     }
     if (!records.ok()) NoteUnreadable(records.status());
     if (!records.ok() || records->empty()) return Retry();
     SendRecords(wanting, *std::move(records));
   });
-  context.helper.Post([&journal = context.journal, partition = tenure_.partition,
-                       after = follower.durable, last = replica.durable(),
-                       max_bytes = context.tuning.log_pass_bytes,
-                       read = PostingTo<Records>(context.loop, std::move(read))]() mutable {
-    read(journal.Read(partition, after, last, max_bytes));
-  });
+  OnHelper(
+      context,
+      [&journal = context.journal, partition = tenure_.partition, after = follower.durable,
+       last = replica().durable(), max_bytes = context.tuning.log_pass_bytes] {
+        return journal.Read(partition, after, last, max_bytes);
+      },
+      std::move(read));
 }
 
 void CatchUp::SendRecords(const Follower& follower, std::vector<ChangeRecord> records) {
   const Sequence last = records.back().sequence();
   const Time next = last <= paced_through_ ? Pace(follower, BytesOf(records)) : Time();
   AppendRequest request{.bulk = true};
-  request.parts.push_back(
-      {tenure_, shared_.replicas.Find(tenure_)->committed(), std::move(records)});
+  request.parts.push_back({tenure_, replica().committed(), std::move(records)});
   peer().Append(
       std::move(request),
       Then([this, last, next](Follower& same, const absl::StatusOr<AppendResponse>& answer) {
@@ -190,10 +186,9 @@ void CatchUp::SendRecords(const Follower& follower, std::vector<ChangeRecord> re
 
 // It wipes the follower, which must therefore be out of the in-sync set first.
 void CatchUp::BeginCopy(const Follower& follower) {
-  const Replica& replica = *shared_.replicas.Find(tenure_);
-  if (follower.awaited() || replica.needs_checkpoint()) return Retry();
+  if (follower.awaited() || replica().needs_checkpoint()) return Retry();
   source_ = std::make_shared<CopySource>(shared_.context.journal, tenure_,
-                                         replica.damaged_through().value_or(Sequence{}));
+                                         replica().damaged_through().value_or(Sequence{}));
   ReadCopyStep();
 }
 
@@ -213,10 +208,12 @@ void CatchUp::ReadCopyStep() {
     }
     Retry();
   });
-  context.helper.Post([source = source_, max_bytes = context.tuning.log_pass_bytes,
-                       read = PostingTo<Request>(context.loop, std::move(read))]() mutable {
-    read(source->Next(max_bytes));
-  });
+  OnHelper(
+      context,
+      [source = source_, max_bytes = context.tuning.log_pass_bytes] {
+        return source->Next(max_bytes);
+      },
+      std::move(read));
 }
 
 void CatchUp::SendCopyStep(const Follower& follower, CopyRequest request) {

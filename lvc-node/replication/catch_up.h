@@ -13,7 +13,7 @@ namespace livegrid::node {
 
 // Brings one follower to where the primary's memory has the rest: aligns their logs, then sends old
 // records from the journal, or first a copy if the journal no longer reaches back that far. After
-// any failure it starts again. It is over when the follower is live or no longer wanted.
+// any failure it starts again. It is over when the follower is live, ahead or no longer wanted.
 class CatchUp {
  public:
   // Among all of one node's.
@@ -42,6 +42,8 @@ class CatchUp {
   Follower* FindFollower() const;
   template <typename Step>
   auto Then(Step step);
+  // It must not be over.
+  Replica& replica() const { return *shared_.replicas.Find(tenure_); }
   ReplicaApi& peer() const { return shared_.context.cluster->peers.FindPeer(node_); }
 
   void Align();

@@ -8,10 +8,11 @@ using Alignment = Replica::Alignment;
 using Verdict = AlignResponse::Verdict;
 
 Receiver::Receiver(Executor& loop, Replicas& replicas, CommitPipeline& pipeline,
-                   Rebuilder& rebuilder, Callback<absl::Status> on_broken)
+                   Rebuilder& rebuilder, CopySink& copies, Callback<absl::Status> on_broken)
     : replicas_(replicas),
       pipeline_(pipeline),
       rebuilder_(rebuilder),
+      copies_(copies),
       on_broken_(std::move(on_broken)),
       apply_(loop, [this] { Apply(); }) {}
 
@@ -30,7 +31,7 @@ bool Receiver::IsInSync(PartitionId partition) const {
 
 void Receiver::Align(AlignRequest request, Callback<absl::StatusOr<AlignResponse>> done) {
   const auto [partition, epoch] = request.tenure;
-  if (replicas_.Follows(request.tenure)) rebuilder_.AbandonCopy(partition);
+  if (replicas_.Follows(request.tenure)) copies_.Abandon(partition);
   const absl::StatusOr<Replica*> found = FindFollowing(request.tenure);
   if (!found.ok()) return done(found.status());
   Replica& replica = **found;
@@ -96,7 +97,7 @@ void Receiver::Apply() {
 
 void Receiver::Copy(CopyRequest request, Callback<absl::Status> done) {
   if (request.step != CopyRequest::Step::kBegin) {
-    return rebuilder_.ContinueCopy(std::move(request), std::move(done));
+    return copies_.Continue(std::move(request), std::move(done));
   }
   const absl::StatusOr<Replica*> found = FindFollowing(request.tenure);
   if (!found.ok()) return done(found.status());
@@ -106,7 +107,7 @@ void Receiver::Copy(CopyRequest request, Callback<absl::Status> done) {
   if (IsInSync(request.tenure.partition) || !needs_copy) {
     return done(Unavailable("this replica needs no copy"));
   }
-  rebuilder_.BeginCopy(request, std::move(done));
+  copies_.Begin(request, std::move(done));
 }
 
 }  // namespace livegrid::node

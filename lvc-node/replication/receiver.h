@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lvc-node/commit/commit_pipeline.h"
+#include "lvc-node/replication/copy_sink.h"
 #include "lvc-node/replication/rebuilder.h"
 
 namespace livegrid::node {
@@ -11,7 +12,7 @@ class Receiver final : public ReplicaApi {
  public:
   // `on_broken` hears of a committed record that cannot be applied.
   Receiver(Executor& loop, Replicas& replicas, CommitPipeline& pipeline, Rebuilder& rebuilder,
-           Callback<absl::Status> on_broken);
+           CopySink& copies, Callback<absl::Status> on_broken);
 
   void Align(AlignRequest request, Callback<absl::StatusOr<AlignResponse>> done) override;
   void Append(AppendRequest request, Callback<absl::StatusOr<AppendResponse>> done) override;
@@ -26,6 +27,7 @@ class Receiver final : public ReplicaApi {
   Replicas& replicas_;
   CommitPipeline& pipeline_;
   Rebuilder& rebuilder_;
+  CopySink& copies_;
   Callback<absl::Status> on_broken_;
   Trigger apply_;
 };

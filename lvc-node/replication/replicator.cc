@@ -72,9 +72,8 @@ void Replicator::Send(NodeId peer, Call call) {
 }
 
 void Replicator::OnAnswer(NodeId peer, const Sent& sent, MapVersion version, bool accepted) {
-  Replica* replica = replicas_.Find(sent.tenure);
-  Follower* follower = replica != nullptr ? replica->lead()->Find(peer) : nullptr;
-  if (follower == nullptr || follower->catch_up != sent.catch_up) return;
+  Follower* follower = replicas_.FindFollower(sent.tenure, peer, sent.catch_up);
+  if (follower == nullptr) return;
   if (!accepted) {
     follower->state = Follower::State::kUnaligned;
     return;

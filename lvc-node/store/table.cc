@@ -14,9 +14,7 @@ Table::Table(SchemaPtr schema, uint32_t chunk_rows_log2)
 
 size_t Table::bytes() const {
   size_t total = index_.bytes() + (write_times_ ? write_times_->bytes() : 0);
-  for (const ChunkHandle& chunk : chunks_) {
-    for (const Column& column : *chunk.rows) total += column.bytes();
-  }
+  for (const ChunkHandle& chunk : chunks_) total += BytesOf(*chunk.rows);
   return total;
 }
 

@@ -16,9 +16,10 @@ size_t BytesOf(const WriteRequest& request) {
 }  // namespace
 
 WriteQueue::WriteQueue(const NodeContext& context, const Replicas& replicas,
-                       CommitPipeline& pipeline, Expirer& expirer)
+                       MapWaiters& map_waiters, CommitPipeline& pipeline, Expirer& expirer)
     : context_(context),
       replicas_(replicas),
+      map_waiters_(map_waiters),
       pipeline_(pipeline),
       expirer_(expirer),
       admit_(context.loop, [this] { Admit(); }),
@@ -31,8 +32,16 @@ void WriteQueue::Push(WriteRequest request, Callback<absl::StatusOr<WriteOutcome
     return;
   }
   waiting_bytes_ += BytesOf(request);
-  waiting_.push_back({std::move(request), std::move(done)});
-  if (waiting_.size() == 1 && work_ < MostWork()) Admit();
+  const MapVersion version = request.map_version;
+  map_waiters_.Await(version, [this, write = Write{std::move(request), std::move(done)}](
+                                  const absl::Status& reached) mutable {
+    if (!reached.ok()) {
+      waiting_bytes_ -= BytesOf(write.request);
+      return write.done(reached);
+    }
+    waiting_.push_back(std::move(write));
+    if (waiting_.size() == 1 && work_ < MostWork()) Admit();
+  });
 }
 
 void WriteQueue::Resume() {
@@ -51,8 +60,7 @@ bool WriteQueue::MustPause() {
 // next. Without a break they would all wait for the whole window of batches, in turn.
 void WriteQueue::Admit() {
   if (work_ >= MostWork()) work_ = 0;
-  while (!waiting_.empty() && waiting_.front().request.map_version <= replicas_.map()->version &&
-         !MustPause()) {
+  while (!waiting_.empty() && !MustPause()) {
     Write write = std::move(waiting_.front());
     waiting_.pop_front();
     expirer_.KeepPaceWith(write.request.work->routes.size());
@@ -78,9 +86,9 @@ void WriteQueue::Admit() {
 // stops only where it has filled the pipeline, and keeps its place.
 void WriteQueue::Execute(Write& write) {
   const WriteRequest& request = write.request;
-  const PreparedWrite prepared(
-      request, replicas_.map()->catalogue, replicas_.map()->partitions.size(),
-      context_.shortage ? *context_.shortage->Get() : Shortage(), &context_.loop);
+  const PreparedWrite prepared(request, replicas_.map()->catalogue,
+                               replicas_.map()->partitions.size(), context_.CurrentShortage(),
+                               &context_.loop);
   const Time now = context_.loop.Now();
   while (write.links_done < request.links.size()) {
     const WriteRequest::Link& link = request.links[write.links_done++];

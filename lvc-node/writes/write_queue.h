@@ -5,6 +5,7 @@
 #include "common/api/node_api.h"
 #include "common/query/evaluator.h"
 #include "lvc-node/commit/commit_pipeline.h"
+#include "lvc-node/map_waiters.h"
 #include "lvc-node/node_context.h"
 #include "lvc-node/writes/expirer.h"
 #include "lvc-node/writes/throttle.h"
@@ -15,11 +16,11 @@ namespace livegrid::node {
 // take the results, and answers each once it is committed.
 class WriteQueue {
  public:
-  WriteQueue(const NodeContext& context, const Replicas& replicas, CommitPipeline& pipeline,
-             Expirer& expirer);
+  WriteQueue(const NodeContext& context, const Replicas& replicas, MapWaiters& map_waiters,
+             CommitPipeline& pipeline, Expirer& expirer);
 
   void Push(WriteRequest request, Callback<absl::StatusOr<WriteOutcome>> done);
-  // Call when the map has advanced or records have been committed.
+  // Call when records have been committed.
   void Resume();
   size_t waiting_bytes() const { return waiting_bytes_; }
   void ReportBacklog(double fullness) { throttle_.Report(fullness, context_.loop.Now()); }
@@ -42,6 +43,7 @@ class WriteQueue {
 
   const NodeContext& context_;
   const Replicas& replicas_;
+  MapWaiters& map_waiters_;
   CommitPipeline& pipeline_;
   Expirer& expirer_;
   Throttle throttle_;

@@ -43,16 +43,23 @@ class NodeTest : public testing::Test {
   void StopDisk(bool stop = true) { Simulator::SetPaused(disk_, stop); }
   const Schema& table() const { return *map_.catalogue.tables.front(); }
 
-  Answer<WriteOutcome>& Send(const Op& op, uint64_t number = 0, uint64_t previous = 0) {
+  std::shared_ptr<const WriteWork> WorkOf(const Op& op) const {
     auto work = std::make_shared<WriteWork>();
     work->batch = Unwrap(WriteBatch::Decode(BatchOf(table(), {{op}})));
     work->routes = {kPartition};
+    return work;
+  }
+  Answer<WriteOutcome>& Send(const Op& op, uint64_t number = 0, uint64_t previous = 0) {
+    return Send(WorkOf(op), number, previous);
+  }
+  Answer<WriteOutcome>& Send(std::shared_ptr<const WriteWork> work, uint64_t number = 0,
+                             uint64_t previous = 0) {
     node_->Write({.map_version = map_.version,
                   .writer = WriterId{number == 0 ? 0U : 7U},
                   .number = BatchNumber{number},
                   .first_sent = simulator_.Now(),
                   .links = {{kPartition, BatchNumber{previous}}},
-                  .work = work},
+                  .work = std::move(work)},
                  Into(answers_.emplace_back()));
     return answers_.back();
   }
@@ -169,6 +176,78 @@ TEST_F(NodeTest, AFailedSyncIsFinal) {
   EXPECT_EQ(Message(failures_[0]), "cannot sync the journal: Input/output error");
 }
 
+TEST_F(NodeTest, ADiskThatHangsEndsInAnErrorAndTheRetryAppliesOnce) {
+  StopDisk();
+  const auto& first = Send({kAdd, {1, 10}}, 1);
+  simulator_.RunFor(limits::kNodeHang - seconds(1));
+  EXPECT_FALSE(first);
+  simulator_.RunFor(seconds(5));
+  Answer<NodeHeads> heads;
+  node_->Heads({.partitions = {kPartition}}, Into(heads));
+  ASSERT_TRUE(first && heads);
+  for (const absl::Status& status : {first->status(), heads->status()}) {
+    EXPECT_TRUE(absl::IsUnavailable(status));
+    EXPECT_THAT(ErrorOf(status), HasSubstr("has not answered within the limit of 20 s"));
+  }
+  EXPECT_EQ(failures_.size(), 1);
+
+  StopDisk(false);
+  Settle();
+  const auto& retry = Send({kAdd, {1, 10}}, 1);
+  Settle();
+  EXPECT_EQ(Unwrap(retry.value()), WriteOutcome{.rows = 1});
+  EXPECT_THAT(published_, ElementsAre("add 1 10"));
+}
+
+TEST_F(NodeTest, CallsUnderAMapThatNeverComesFailAndHoldUpNoOthers) {
+  const MapVersion real = std::exchange(map_.version, MapVersion{99});
+  const auto& write = Send({kAdd, {1, 10}});
+  const auto scan = Scan();
+  Answer<ScanPage> page;
+  scan->Next(Into(page));
+  Answer<NodeHeads> heads;
+  node_->Heads({map_.version, {kPartition}}, Into(heads));
+  Answer<std::vector<ChangeRecord>> log;
+  node_->ReadLog({{{kPartition, Sequence{}, Sequence{1}}}, limits::kMiB, map_.version}, Into(log));
+  map_.version = real;
+  Send({kAdd, {2, 20}});
+  Settle();
+  EXPECT_THAT(published_, ElementsAre("add 2 20"));
+
+  simulator_.RunFor(limits::kCommitStall);
+  ASSERT_TRUE(write && page && heads && log);
+  for (const auto& status : {write->status(), page->status(), heads->status(), log->status()}) {
+    EXPECT_TRUE(absl::IsUnavailable(status));
+    EXPECT_THAT(ErrorOf(status), HasSubstr("version 99"));
+  }
+  EXPECT_EQ(counters_.Get(Counter::kWaitingWriteBytes), 0);
+}
+
+TEST_F(NodeTest, NothingMoreIsExecutedWhileTheLimitOfRecordsIsUncommitted) {
+  AddColumn();
+  StopDisk();
+  constexpr size_t kFit = 32;
+  const std::string text(limits::kUncommittedBytes / kFit, 'x');
+  for (int id = 0; id < 50; ++id) Send({kAdd, {id, 0, text}});
+  Settle();
+  EXPECT_NEAR(counters_.Get(Counter::kBatches), kFit, 1);
+  StopDisk(false);
+  Settle();
+  for (const auto& answer : answers_) EXPECT_TRUE(IsOk(answer.value()));
+}
+
+TEST_F(NodeTest, WritesBeyondTheLimitOfWaitingOnesAreToldToRetry) {
+  AddColumn();
+  listener_->ReportBacklog(limits::kFeedBacklogBytes + 1);
+  constexpr size_t kFit = 512;
+  const auto work = WorkOf({kUpsert, {1, 0, std::string(limits::kWaitingWriteBytes / kFit, 'x')}});
+  for (size_t i = 0; i < kFit + 10; ++i) Send(work, 1);
+  Settle();
+  EXPECT_NEAR(std::ranges::count(answers_, false, &Answer<WriteOutcome>::has_value), kFit, 2);
+  EXPECT_TRUE(absl::IsUnavailable(answers_.back().value().status()));
+  EXPECT_THAT(ErrorOf(*answers_.back()), HasSubstr("limit of 256 MiB"));
+}
+
 TEST_F(NodeTest, ABatchNeverOvertakesALostOne) {
   const auto& early = Send({kUpsert, {1, 2}}, 2, /*previous=*/1);
   Settle();
@@ -208,8 +287,8 @@ TEST_F(NodeTest, AColumnIsAddedUnderAScanAndAnOpenRecord) {
   StopDisk(false);
   EXPECT_THAT(Read(*narrow), ElementsAre("1 0", "2 0", "3 0"));
   EXPECT_THAT(Read(*wide), ElementsAre("1 5 NULL", "2 0 'x'"));
-  EXPECT_THAT(published_, ElementsAre("remove 3 0", "update 1 0 NULL -> 1 5 NULL",
-                                      "update 2 0 NULL -> 2 0 'x'"));
+  EXPECT_THAT(published_,
+              ElementsAre("remove 3 0", "update 1 0 -> 1 5", "update 2 0 NULL -> 2 0 'x'"));
 }
 
 TEST_F(NodeTest, ASnapshotThatIsNotReadIsTakenAway) {

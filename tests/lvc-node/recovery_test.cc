@@ -191,6 +191,28 @@ TEST(Checkpoints, WaitUntilTheRecordsOutweighTheRows) {
   EXPECT_EQ(grid.Count(Counter::kCheckpoints), 1);
 }
 
+TEST(Checkpoints, GiveBackTheSpaceOfADroppedTableThoughNothingMoreIsWritten) {
+  for (const bool restarts : {false, true}) {
+    TextGrid grid({.partitions = 1, .tuning = {.checkpoint_after_bytes = limits::kKiB}});
+    const auto saved_bytes = [&] {
+      grid.simulator().RunFor(seconds(3));
+      size_t bytes = 0;
+      Unwrap(grid.journal().LoadCheckpoint(PartitionId{0}, [&](const Buffer& piece) {
+        bytes += piece.size();
+        return absl::OkStatus();
+      }));
+      return bytes;
+    };
+    grid.Run("create table t (id int primary key, text string)");
+    for (const char letter : {'a', 'b'})
+      grid.Apply({{{kUpsert, {1, std::string(50'000, letter)}}}});
+    ASSERT_GT(saved_bytes(), 50'000);
+    grid.Run("drop table t");
+    if (restarts) grid.CrashAndRestart();
+    EXPECT_LT(saved_bytes(), 1000) << restarts;
+  }
+}
+
 // The table (p, id, version, note) under VERSION BY, kept by the documented rules.
 class Model {
  public:

@@ -120,6 +120,14 @@ TEST_F(LeadershipTest, ASilentMemberIsWaitedForUntilTheMapDropsIt) {
   EXPECT_FALSE(lead_.stalled());
 }
 
+TEST_F(LeadershipTest, AFollowerThatIsAheadButNoLongerInSyncIsAlignedAgain) {
+  member().state = Follower::State::kAhead;
+  lead_.Beat();
+  EXPECT_EQ(member().state, Follower::State::kAhead);
+  NextMap({kSelf});
+  EXPECT_EQ(member().state, Follower::State::kUnaligned);
+}
+
 TEST_F(LeadershipTest, NothingIsCommittedBelowTheMinimum) {
   map_.min_in_sync = 2;
   member().durable = Sequence{10};

@@ -195,6 +195,23 @@ TEST_F(Writes, ASmallBatchOfUpdatesToAWideRowStopsAtTheLimit) {
   EXPECT_THAT(Rows("select n from t"), ElementsAre(std::to_string(outcome.rows)));
 }
 
+TEST(WideTransactions, KeepToTheLimitThatTheMemorySets) {
+  const auto shortage = std::make_shared<Latest<node::Shortage>>();
+  shortage->Set({.statement_bytes = 4 * limits::kMiB});
+  TextGrid grid({.shortage = shortage});
+  grid.Run(
+      "create table t (p int, id int, n int, text string, primary key (p, id)) partition by (p)");
+  Ops updates;
+  for (int id = 0; id < 9; ++id) {
+    grid.Apply({{{kAdd, {1, id, 0, std::string(limits::kMiB / 2, 'x')}}}});
+    updates.push_back({kUpdate, {1, id, 1}});
+  }
+  const WriteOutcome outcome = grid.Apply({updates});
+  ASSERT_EQ(outcome.refusals.size(), 1);
+  EXPECT_THAT(ErrorOf(outcome.refusals.front().cause), HasSubstr("limit of 4 MiB"));
+  EXPECT_THAT(grid.Rows("select sum(n) from t"), ElementsAre("0"));
+}
+
 TEST_F(Writes, AWriteToADroppedTableIsRefusedThoughItsNameIsBack) {
   const Buffer batch = BatchOf(*Describe("t"), {{{kUpsert, {1, 1}}}});
   Run("drop table t; create table t (p int, id int, primary key (p, id))");
