@@ -1,6 +1,7 @@
 // What docs/cluster.md says that each failure does, one at a time. The seeds mix them.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <deque>
 #include <optional>
 #include <string>
@@ -157,6 +158,36 @@ TEST_F(Failures, APrimaryWhoseDiskHangsExitsAndIsReplaced) {
   ExpectCount(1);
 }
 
+TEST_F(Failures, TheOnlyReplicaSaysThatItsDiskHangsAndGoesOnWhenItAnswers) {
+  Start({.nodes = 1, .replicas = 1});
+
+  cluster().disk(primary()).SetDelay(20 * 2 * limits::kNodeHang);  // A twentieth is the least.
+  Send("update t set n = n + 1");
+  cluster().RunFor(1s);
+  cluster().disk(primary()).SetDelay(Disk::kUsualDelay);
+  cluster().RunFor(limits::kNodeHang + 3s);
+  EXPECT_THAT(Heard(), ElementsAre("stale"));
+  EXPECT_THAT(watcher_.reason, HasSubstr("the disk of node"));
+  EXPECT_THAT(cluster().world().complaints(), ElementsAre(HasSubstr("the disk has not answered")));
+
+  ASSERT_TRUE(cluster().RunUntil([&] { return !watcher_.heard.empty(); }, 800s));
+  EXPECT_THAT(Heard(), ElementsAre("live"));
+  ExpectCount(1);
+}
+
+TEST_F(Failures, AStopTakesNoLongerThanItsLimitThoughNoHandOverCanEnd) {
+  Start({.nodes = 2, .min_in_sync = 2});
+  const Host first = primary();
+  cluster().disk(follower()).SetDelay(1000s);
+  Send("update t set n = n + 1");
+  cluster().RunFor(1s);
+  cluster().Stop(first);
+  cluster().RunFor(limits::kHandOverTime - 1s);
+  EXPECT_TRUE(cluster().IsUp(first));
+  cluster().RunFor(1100ms);
+  EXPECT_FALSE(cluster().IsUp(first));
+}
+
 TEST_F(Failures, AStopAJoinAndADrainAreOnlyAPause) {
   Start({.nodes = 2});
   const auto expect_only_pauses = [&] {
@@ -211,6 +242,26 @@ TEST(ManyPartitions, CatchUpOneAfterAnotherWithoutAPause) {
   ASSERT_TRUE(IsOk(cluster.Sql("delete from t").error));  // A record in every partition.
   cluster.Start(Host::Node(1));
   EXPECT_TRUE(IsOk(cluster.Settle(3s)));
+}
+
+TEST(ManyPartitions, AreMovedOnlyAFewAtATime) {
+  SimulatedCluster cluster(
+      {.nodes = 1, .partitions = 8, .copy_bytes_per_second = 10'000, .tuning = Tuning::Harsh()});
+  ASSERT_TRUE(IsOk(cluster.Settle()));
+  ASSERT_TRUE(IsOk(cluster.Sql("create table t (id int64 primary key)").error));
+  for (int i = 0; i < 10; ++i) ASSERT_TRUE(IsOk(cluster.Sql("delete from t").error));
+  cluster.Start(Host::Node(1));
+  size_t most = 0;
+  ASSERT_TRUE(cluster.RunUntil([&] {
+    size_t partly_sent = 0;
+    for (PartitionId id{}; Raw(id) < 8; id = Next(id)) {
+      const Sequence head = cluster.disk(Host::Node(1)).Head(id);
+      if (head > Sequence{} && head < Sequence{10}) ++partly_sent;
+    }
+    most = std::max(most, partly_sent);
+    return cluster.CheckSettled().ok();
+  }));
+  EXPECT_EQ(most, limits::kTransfers);
 }
 
 TEST_F(Failures, AtTheMinimumWritesWaitUntilAnotherNodeHasBeenFilled) {
@@ -365,6 +416,41 @@ TEST_F(Failures, NodesHaltWhenEtcdHasAnotherGridAndDeleteNothing) {
               ElementsAre(HasSubstr("another grid"), HasSubstr("another grid")));
   EXPECT_EQ(cluster().disk(first).Head(kPartition), head);
   EXPECT_THAT(Heard(), ElementsAre("stale"));
+}
+
+TEST_F(Failures, NodesHaltWhenEtcdHasGoneAnotherWayAndDeleteNothing) {
+  Start({.nodes = 2});
+  const Host first = primary();
+  const Sequence head = cluster().disk(first).Head(kPartition);
+  cluster().etcd().Edit([](ClusterMap& map) { ++map.stamps.back(); });
+  cluster().RunFor(5s);
+  EXPECT_THAT(cluster().world().complaints(),
+              ElementsAre(HasSubstr("etcd has gone back"), HasSubstr("etcd has gone back")));
+  EXPECT_EQ(cluster().disk(first).Head(kPartition), head);
+}
+
+TEST_F(Failures, ANodeHaltsWhenACopyOfItsDirectoryHasJoined) {
+  Start();
+  const NodeId copied = placement().primary;
+  cluster().etcd().Edit([&](ClusterMap& map) {
+    ++std::ranges::find(map.nodes, copied, &NodeEntry::id)->incarnation;
+  });
+  cluster().RunFor(1s);
+  EXPECT_THAT(cluster().world().complaints(), ElementsAre(HasSubstr("a copy of this node's data")));
+  Increment();
+  ExpectCount(1);
+}
+
+TEST_F(Failures, ANodeBeyondTheLimitDoesNotJoin) {
+  Start({.nodes = 1});
+  cluster().etcd().Edit([](ClusterMap& map) {
+    for (NodeId id{1}; map.nodes.size() < limits::kNodes; id = Next(id)) {
+      if (map.FindNode(id) == nullptr) map.nodes.push_back({id, fmt::format("dead-{}", Raw(id))});
+    }
+  });
+  cluster().Start(Host::Node(1));
+  cluster().RunFor(1s);
+  EXPECT_THAT(cluster().world().complaints(), ElementsAre(HasSubstr("limit of 1024 nodes")));
 }
 
 TEST_F(Failures, ATableIsKnownToEveryGatewayOnceItsCreationIsAnswered) {

@@ -89,7 +89,7 @@ void NodeProcess::Serve(ClusterMapPtr map) {
   auto node = node::Node::Start(
       disk_.id(), std::move(map),
       {loop_, helper_, disk_, *parts.journal_writer, *parts.bus, *parts.coordinator, counters_,
-       warn, options.retention, options.tuning, &*parts.clustering});
+       warn, options.retention, options.tuning, &*parts.clustering, options.shortage});
   if (!node.ok()) return Halt("cannot start", node.status());
   parts.node = *std::move(node);
   parts.server.emplace(loop_, disk_.id(), *parts.node, counters_);

@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "common/base/latest.h"
 #include "common/base/tuning.h"
 #include "gateway/gateway.h"
 #include "lvc-node/partition/journal.h"
+#include "lvc-node/shortage.h"
 #include "tests/simulation/cluster/world/lossy_bus.h"
 #include "tests/simulation/cluster/world/network.h"
 #include "tests/simulation/cluster/world/simulated_etcd.h"
@@ -33,6 +35,7 @@ struct ClusterOptions {
   uint64_t copy_bytes_per_second = 64 * limits::kMiB;
   Tuning tuning;
   node::Retention retention;
+  LatestPtr<node::Shortage> shortage;  // Of every node.
   gateway::GatewayLimits limits;
   bool backpressure = false;
   Sabotage sabotage = Sabotage::kNone;
