@@ -44,8 +44,9 @@ class Count final : public WithStates<int64_t> {
   bool Remove(GroupNumber group, const ColumnView&, size_t) override {
     return states_[group]-- > 0;
   }
-  void AppendResult(GroupNumber group, Column& out) const override {
+  bool AppendResult(GroupNumber group, Column& out) const override {
     out.AppendInt(states_[group]);
+    return true;
   }
 
   DataType partial_type() const override { return kInt64Type; }
@@ -84,15 +85,21 @@ class Sum final : public WithStates<Total> {
     return states_[group].count >= 0;
   }
 
-  void AppendResult(GroupNumber group, Column& out) const override {
+  bool AppendResult(GroupNumber group, Column& out) const override {
     const auto& [sum, count] = states_[group];
     if (count > 0 && out.type().is_decimal()) {
-      if (const auto whole = sum.ToInteger()) return out.AppendUnscaled(*whole);
+      if (const auto whole = sum.ToInteger()) {
+        out.AppendUnscaled(*whole);
+        return true;
+      }
     } else if (count > 0) {
-      const auto nearest = sum.ToDouble(is_average_ ? count : 1, scale_);
-      if (nearest) return out.AppendDouble(*nearest);
+      if (const auto nearest = sum.ToDouble(is_average_ ? count : 1, scale_)) {
+        out.AppendDouble(*nearest);
+        return true;
+      }
     }
     out.AppendNull();
+    return count == 0;
   }
 
   DataType partial_type() const override { return kBytesType; }
@@ -184,7 +191,10 @@ class BestValue final : public OfValues<MeteredString> {
     if (states_[group].empty() || value < states_[group]) states_[group] = value;
   }
   bool Remove(GroupNumber, const ColumnView&, size_t) override { return false; }
-  void AppendResult(GroupNumber group, Column& out) const override { Decode(states_[group], out); }
+  bool AppendResult(GroupNumber group, Column& out) const override {
+    Decode(states_[group], out);
+    return true;
+  }
   bool TakePartial(GroupNumber group, Column& out) override {
     AppendResult(group, out);
     states_[group].clear();
@@ -217,9 +227,10 @@ class AllValues final : public OfValues<ValueCounts> {
     const std::optional<uint64_t> copies = states_[group].Remove(Encode(values, row, bytes));
     return copies && (*copies > 0 || !inner_ || inner_->Remove(group, values, row));
   }
-  void AppendResult(GroupNumber group, Column& out) const override {
+  bool AppendResult(GroupNumber group, Column& out) const override {
     if (inner_) return inner_->AppendResult(group, out);
     AppendFirst(states_[group], out);
+    return true;
   }
   bool TakePartial(GroupNumber group, Column& out) override {
     ValueCounts& values = states_[group];

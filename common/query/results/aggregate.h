@@ -23,7 +23,8 @@ class GroupStates {
 
   virtual void AddGroup() = 0;
   virtual void RemoveGroup(GroupNumber group) = 0;
-  virtual void AppendResult(GroupNumber group, Column& out) const = 0;
+  // False if it appends NULL for a result that its type cannot hold.
+  virtual bool AppendResult(GroupNumber group, Column& out) const = 0;
   // Starts to load their states.
   virtual void Prefetch(std::span<const GroupNumber> /*groups*/) const {}
 

@@ -157,18 +157,22 @@ absl::Status GroupTable::Project(std::span<const GroupNumber> groups,
     for (const GroupNumber group : groups.first(most)) keys_.Prefetch(group);
     PrefetchStates(groups.first(most));
     uint32_t count = 0;
+    LaneMask faults;
     do {
       const GroupNumber group = groups[count];
       AppendKey(group, rows_.columns());
       size_t column = key_inputs_.size();
-      for (const auto& states : states_) states->AppendResult(group, rows_[column++]);
+      for (const auto& states : states_) {
+        if (!states->AppendResult(group, rows_[column++])) faults.Set(count);
+      }
     } while (++count < most && rows_.bytes() < limits::kResultBatchBytes);
     LG_RETURN_IF_ERROR(Settle());
 
-    const ColumnViews columns = projector_.Run(rows_.views(), count);
+    const ColumnViews columns = projector_.Run(rows_.views(), count, &faults);
     status = visit({groups.first(count),
                     {columns.data(), columns.size() - (has_having_ ? 1 : 0)},
-                    has_having_ ? &columns.back() : nullptr});
+                    has_having_ ? &columns.back() : nullptr,
+                    faults});
     groups = groups.subspan(count);
     projector_.Clear();
     rows_.Clear();

@@ -28,6 +28,7 @@ class GroupTable {
     std::span<const GroupNumber> groups;
     std::span<const ColumnView> columns;
     const ColumnView* having = nullptr;
+    const LaneMask& faults;
 
     bool Passes(size_t row) const { return having == nullptr || having->Int(row) != 0; }
   };

@@ -114,6 +114,8 @@ absl::Status LiveGrouping::Publish(EventSink sink, size_t most) {
 }
 
 absl::Status LiveGrouping::PublishBatch(const GroupTable::Outputs& outputs, EventSink sink) {
+  outputs.faults.ForEach(
+      [&](uint32_t row) { faults_ += IsGone(groups_[outputs.groups[row]]) ? 0 : 1; });
   Prefetch(outputs.groups);
   for (const GroupNumber number : outputs.groups) published_.Prefetch(number);
   for (size_t row = 0; row < outputs.groups.size(); ++row) {

@@ -27,6 +27,8 @@ class LiveGrouping {
   // These two are about what has been published.
   void Read(EventSink sink);
   uint64_t size() const { return shown_; }
+  // How many groups were published with a fault since the last call.
+  uint32_t TakeFaults() { return std::exchange(faults_, 0); }
 
  private:
   static constexpr uint32_t kUnmarked = ~uint32_t{0};
@@ -63,6 +65,7 @@ class LiveGrouping {
   CellRows published_;           // The same; valid for those that are shown.
   GroupTable table_;
   uint64_t shown_ = 0;
+  uint32_t faults_ = 0;
   bool is_result_;  // Its rows go to clients, so their size is limited.
   RowFormat format_;
   EventBatch batch_;

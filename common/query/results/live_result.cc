@@ -90,6 +90,12 @@ class LiveResult::Pipeline {
     groupings_.back()->Read(sink);
   }
 
+  uint32_t TakeFaults() {
+    uint32_t faults = 0;
+    for (const auto& grouping : groupings_) faults += grouping->TakeFaults();
+    return faults;
+  }
+
   size_t groups_left() const { return ranking_ ? 0 : groupings_.back()->marked(); }
   uint64_t total() const { return ranking_ ? ranking_->size() : groupings_.back()->size(); }
   size_t bytes() const { return meter_.bytes(); }
@@ -147,6 +153,8 @@ absl::Status LiveResult::Flush(Emit emit, size_t most_groups) {
   return pipeline_->Flush(emit, most_groups);
 }
 size_t LiveResult::groups_left() const { return pipeline_->groups_left(); }
+uint32_t LiveResult::TakeFaults() { return pipeline_->TakeFaults(); }
+
 absl::StatusOr<bool> LiveResult::Prepare(Window window) { return pipeline_->Prepare(window); }
 void LiveResult::StopPreparing() { pipeline_->StopPreparing(); }
 WindowId LiveResult::Open(Window window) { return pipeline_->Open(window); }

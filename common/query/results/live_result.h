@@ -41,6 +41,8 @@ class LiveResult {
   // Without a window it stops after `most_groups`, and is not a whole flush while any are left.
   absl::Status Flush(Emit emit, size_t most_groups = SIZE_MAX);
   size_t groups_left() const;
+  // How often a group's row has been computed with a fault, since the last call.
+  uint32_t TakeFaults();
 
   // The rest only after a flush and before the next Apply.
   // Opening a window that lies far past the others sorts the rows up to it. Prepare does a slice

@@ -120,18 +120,21 @@ void NativeStates::RemoveGroup(GroupNumber group) {
   SwapRemove(groups_, group);
 }
 
-void NativeStates::AppendResult(GroupNumber group, Column& out) const {
+bool NativeStates::AppendResult(GroupNumber group, Column& out) const {
+  bool fits = true;
   const uint32_t before = out.size();
   if (const void* state = groups_[group].state) {
     const auto append = [&](const LgValue& value) {
       // A number that does not fit is NULL, as a sum is.
       const absl::Status flaw = AppendFromAbi(value, out);
-      return absl::IsOutOfRange(flaw) ? absl::OkStatus() : flaw;
+      fits = !absl::IsOutOfRange(flaw);
+      return fits ? flaw : absl::OkStatus();
     };
     const Take take = append;
     Ask([&](const LgReply* reply) { code_.finish(state, reply); }, &take);
   }
   if (out.size() == before) out.AppendNull();
+  return fits;
 }
 
 bool NativeStates::TakePartial(GroupNumber group, Column& out) {

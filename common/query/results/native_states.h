@@ -31,7 +31,7 @@ class NativeStates final : public GroupStates {
 
   void AddGroup() override { groups_.emplace_back(); }
   void RemoveGroup(GroupNumber group) override;
-  void AppendResult(GroupNumber group, Column& out) const override;
+  bool AppendResult(GroupNumber group, Column& out) const override;
 
   DataType partial_type() const override { return kBytesType; }
   bool TakePartial(GroupNumber group, Column& out) override;

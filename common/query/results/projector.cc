@@ -22,15 +22,16 @@ Projector::Projector(std::span<const Expression> expressions, MemoryMeter& meter
   meter.Charge(scratch_words * sizeof(uint64_t));
 }
 
-ColumnViews Projector::Run(std::span<const ColumnView> source, uint32_t count) {
-  return Compute(source, Lanes::From(0), count);
+ColumnViews Projector::Run(std::span<const ColumnView> source, uint32_t count, LaneMask* faults) {
+  return Compute(source, Lanes::From(0), count, faults);
 }
 
 ColumnViews Projector::Gather(std::span<const ColumnView> source, std::span<const uint32_t> rows) {
-  return Compute(source, Lanes::Pick(rows.data()), static_cast<uint32_t>(rows.size()));
+  return Compute(source, Lanes::Pick(rows.data()), static_cast<uint32_t>(rows.size()), nullptr);
 }
 
-ColumnViews Projector::Compute(std::span<const ColumnView> source, Lanes rows, uint32_t count) {
+ColumnViews Projector::Compute(std::span<const ColumnView> source, Lanes rows, uint32_t count,
+                               LaneMask* faults) {
   static_assert(limits::kResultBatchRows <= kTileLanes, "a batch is computed as one tile");
   ColumnViews views;
   auto shape = computed_.begin();
@@ -45,6 +46,7 @@ ColumnViews Projector::Compute(std::span<const ColumnView> source, Lanes rows, u
     } else {
       const Operand& result = evaluator_.Run(*shape++, Lanes::Repeat(0), source, rows, count);
       for (uint32_t lane = 0; lane < count; ++lane) result.AppendTo(values_[i], lane);
+      if (faults != nullptr) *faults = *faults | result.faults;
     }
     views.push_back(values_[i].view());
   }

@@ -51,6 +51,7 @@ class FollowedQuery {
 
   const SelectPlan& plan() const { return plan_; }
   const LiveResult& live() const { return live_; }
+  uint32_t TakeFaults() { return live_.TakeFaults(); }
 
   // Columns that are left out are NULL.
   void Put(int64_t id, Values columns) {

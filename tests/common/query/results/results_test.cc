@@ -445,5 +445,19 @@ TEST(ResultShapes, FingerprintsIgnoreOnlyNamesAndWhichWindow) {
   }
 }
 
+TEST(Groups, CountTheFaultsOfGroupsThatExist) {
+  FollowedQuery query("select s, 10 / (sum(i) - 5), 1 / count(*), sum(f) from t group by s");
+  query.Put(1, {Int(5), "a"s});
+  query.Put(2, {Int(1), "b"s, 1e308});
+  query.Flush();
+  EXPECT_EQ(query.TakeFaults(), 1) << "division by zero";
+  query.Put(3, {Int(1), "b"s, 1e308});
+  query.Flush();
+  EXPECT_EQ(query.TakeFaults(), 1) << "overflow";
+  query.Delete(1);
+  query.Flush();
+  EXPECT_EQ(query.TakeFaults(), 0);
+}
+
 }  // namespace
 }  // namespace livegrid::test
