@@ -24,10 +24,12 @@ std::string QueryOf(const Work::Input& input) {
     if (std::ranges::find(selected, spelling) == selected.end()) selected.push_back(spelling);
   }
   if (selected.empty()) selected.push_back(table.columns[table.key.front()].name);
+  std::string query =
+      fmt::format("SELECT {} FROM {}{}", JoinNames(selected), QuoteTable(table.name),
+                  input.split ? " WHERE _partition = $1" : "");
+  if (input.condition.empty()) return query;
   // A condition may end in a comment, and so its line ends with it.
-  return fmt::format("SELECT {} FROM {} WHERE {} AND ({}\n)", JoinNames(selected),
-                     QuoteTable(table.name), input.split ? "_partition = $1" : "TRUE",
-                     input.condition.empty() ? "TRUE" : input.condition);
+  return fmt::format("{} {} ({}\n)", query, input.split ? "AND" : "WHERE", input.condition);
 }
 
 std::optional<uint32_t> FindNamed(std::span<const ResultColumn> columns, std::string_view name) {
