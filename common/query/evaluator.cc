@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "common/base/limits.h"
 #include "common/query/functions/call.h"
@@ -374,7 +375,12 @@ std::string_view Evaluator::FaultCause(const Shape& shape, uint32_t lane) const 
     }
   }
   if (step->opcode == Opcode::kCast && step->type.kind == TypeKind::kInt64) {
-    return "a fraction or an overflow where an INT64 is needed";
+    const ColumnView& number = operands_[step->a].cells;
+    if (number.type.is_decimal()
+            ? number.DecimalAt(lane).unscaled % kPowersOfTen[number.type.scale] != 0
+            : number.Double(lane) != std::trunc(number.Double(lane))) {
+      return "a fraction where an INT64 is needed";
+    }
   }
   return "overflow";
 }

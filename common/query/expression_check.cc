@@ -16,7 +16,7 @@ TypeKind ArithmeticKind(DataType type) {
 
 bool IsConvertible(DataType from, DataType to) {
   return from == kStringType || to == kStringType ||
-         (to == kInt64Type ? from != kBytesType : from == kInt64Type && to == kTimestampType);
+         (to == kInt64Type && (from.is_numeric() || from == kBoolType));
 }
 
 class TypeCheck {

@@ -61,8 +61,7 @@ Outcome<Value> ToInteger(const ColumnView& cells, uint32_t lane) {
 Outcome<Value> Convert(const ColumnView& cells, uint32_t lane, DataType type) {
   if (cells.type == kStringType) return FromText(cells.Text(lane), type);
   if (type == kStringType) return ToText(cells.Get(lane));
-  if (type == kInt64Type) return ToInteger(cells, lane);
-  return Value(Timestamp{cells.Int(lane)});
+  return ToInteger(cells, lane);
 }
 
 void Cast(Call& call) {

@@ -28,6 +28,11 @@ struct Function {
     kZero,
     kAtMostLast,  // The same, but no more than the last argument if that is a constant.
   };
+  enum class Interval : uint8_t {
+    kRefused,
+    kKept,    // Its argument may be one, and then so is its result.
+    kNeeded,  // Its first argument is one, as an INT64.
+  };
 
   std::string_view name;
   void (*run)(Call&) = nullptr;
@@ -35,13 +40,14 @@ struct Function {
   std::vector<TypeKind> parameters;
   TypeKind result = TypeKind::kBool;
   Scale scale = Scale::kOfArgument;
+  Interval interval = Interval::kRefused;
   // If not empty, a call names this form by a constant before its other arguments.
   std::string_view unit;
   // Finds what is wrong with a constant last argument, not NULL, when the query is made.
   absl::Status (*check)(const Value&) = nullptr;
 };
 
-// A function's number in an instruction is its place here. It is not stored anywhere.
+// A function's number in an instruction is its place here. It never leaves the process.
 std::span<const Function> Functions();
 // The first form of a function that exists.
 Term FunctionNamed(std::string_view name);

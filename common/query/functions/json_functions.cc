@@ -28,8 +28,10 @@ bool ParsePath(std::string_view path, std::vector<Step>& steps) {
       steps.emplace_back(path.substr(2, end++ - 2));
     } else if (path.starts_with('.')) {
       end = std::min(path.find_first_of(".[", 1), path.size());
-      if (end == 1) return false;
-      steps.emplace_back(path.substr(1, end - 1));
+      const std::string_view name = path.substr(1, end - 1);
+      // Elsewhere these make wildcards, filters and methods, which would find nothing in silence.
+      if (name.empty() || name.find_first_of("*?() '\"]") != std::string_view::npos) return false;
+      steps.emplace_back(name);
     } else {
       size_t index = 0;
       const auto [after, error] = std::from_chars(path.begin() + 1, path.end(), index);

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "common/data/number_text.h"
 #include "common/query/functions/define.h"
@@ -78,7 +79,31 @@ Outcome<double> Ln(double x) {
   return std::log(x);
 }
 
+Outcome<double> Log10(double x) {
+  if (x <= 0) return Fault{"log10() of a number that is not above zero"};
+  return std::log10(x);
+}
+
 double Exp(double x) { return std::exp(x); }
+int64_t Sign(double x) { return int64_t{x > 0} - int64_t{x < 0}; }
+
+double Radians(double degrees) { return degrees / 180 * std::numbers::pi; }
+double Degrees(double radians) { return radians / std::numbers::pi * 180; }
+double Sin(double x) { return std::sin(x); }
+double Cos(double x) { return std::cos(x); }
+double Tan(double x) { return std::tan(x); }
+double Atan(double x) { return std::atan(x); }
+double Atan2(double y, double x) { return std::atan2(y, x); }
+
+Outcome<double> Asin(double x) {
+  if (std::abs(x) > 1) return Fault{"asin() of a number beyond -1 and 1"};
+  return std::asin(x);
+}
+
+Outcome<double> Acos(double x) {
+  if (std::abs(x) > 1) return Fault{"acos() of a number beyond -1 and 1"};
+  return std::acos(x);
+}
 
 Outcome<double> Distance(double latitude, double longitude, double to_latitude,
                          double to_longitude) {
@@ -94,10 +119,12 @@ Outcome<double> Distance(double latitude, double longitude, double to_latitude,
 
 std::vector<Function> NumberFunctions() {
   using enum Function::Scale;
+  using enum Function::Interval;
   return {
-      Define<AbsInteger>({"abs"}),
-      Define<AbsDecimal>({"abs"}),
-      Define<AbsDouble>({"abs"}),
+      Define<AbsInteger>({.name = "abs", .interval = kKept}),
+      Define<AbsDecimal>({.name = "abs", .interval = kKept}),
+      Define<AbsDouble>({.name = "abs", .interval = kKept}),
+      Define<Sign>({"sign"}),
       Define<Itself>({"floor"}),
       Define<FloorDecimal>({.name = "floor", .scale = kZero}),
       Define<FloorDouble>({"floor"}),
@@ -114,7 +141,17 @@ std::vector<Function> NumberFunctions() {
       Define<Pow>({"pow"}),
       Define<Pow>({"power"}),
       Define<Ln>({"ln"}),
+      Define<Log10>({"log10"}),
       Define<Exp>({"exp"}),
+      Define<Radians>({"radians"}),
+      Define<Degrees>({"degrees"}),
+      Define<Sin>({"sin"}),
+      Define<Cos>({"cos"}),
+      Define<Tan>({"tan"}),
+      Define<Asin>({"asin"}),
+      Define<Acos>({"acos"}),
+      Define<Atan>({"atan"}),
+      Define<Atan2>({"atan2"}),
       Define<Distance>({"distance_m"}),
   };
 }

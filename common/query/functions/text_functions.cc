@@ -21,6 +21,41 @@ int64_t Length(Text text) { return static_cast<int64_t>(unicode::Length(text)); 
 int64_t ByteLength(Text bytes) { return static_cast<int64_t>(bytes.size()); }
 bool StartsWith(Text text, Text prefix) { return text.starts_with(prefix); }
 
+// Unlike string_view::find, it is linear in the worst case.
+size_t Find(Text text, Text part) {
+  if (part.empty()) return 0;
+  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
+  return found == nullptr ? Text::npos : static_cast<const char*>(found) - text.data();
+}
+
+int64_t Position(Text text, Text part) {
+  const size_t at = Find(text, part);
+  return at == Text::npos ? 0 : Length(text.substr(0, at)) + 1;
+}
+
+// Takes the text up to the next separator, and that too. False if it was the last part.
+bool TakePart(Text& text, Text separator, Text& part) {
+  const size_t at = separator.empty() ? Text::npos : Find(text, separator);
+  part = text.substr(0, at);
+  if (at != Text::npos) text.remove_prefix(at + separator.size());
+  return at != Text::npos;
+}
+
+// A negative number counts from the end.
+Outcome<Text> SplitPart(Text text, Text separator, int64_t number) {
+  if (number == 0) return Fault{"split_part() of part 0"};
+  Text part;
+  if (number < 0) {
+    for (Text rest = text; TakePart(rest, separator, part);) ++number;
+    number += 2;
+  }
+  for (bool more = true; more && number > 0; --number) {
+    more = TakePart(text, separator, part);
+    if (number == 1) return part;
+  }
+  return Text("");
+}
+
 // As in SQLite, a negative start counts from the end, and a negative length reaches back.
 Text Characters(Text text, int64_t start, Int128 length) {
   const Int128 from = start < 0 ? Int128{Length(text)} + start : Int128{start} - 1;
@@ -64,15 +99,12 @@ Outcome<Text> AnyOf(Text text, Text characters) {
 
 Outcome<std::string> Replace(Text text, Text old, Text replacement) {
   std::string result;
-  while (!old.empty()) {
-    const auto* found =
-        static_cast<const char*>(memmem(text.data(), text.size(), old.data(), old.size()));
-    if (found == nullptr) break;
-    result.append(text.data(), found).append(replacement);
+  Text part;
+  while (TakePart(text, old, part)) {
+    result.append(part).append(replacement);
     if (result.size() > limits::kRowBytes) return TextTooLong();
-    text = {found + old.size(), text.end()};
   }
-  result += text;
+  result += part;
   return result;
 }
 
@@ -128,6 +160,8 @@ std::vector<Function> TextFunctions() {
       Define<AnyOf<TrimRight>>({"rtrim"}),
       Define<Replace>({"replace"}),
       Define<StartsWith>({"starts_with"}),
+      Define<Position>({"strpos"}),
+      Define<SplitPart>({"split_part"}),
   };
 }
 

@@ -72,8 +72,19 @@ Outcome<Timestamp> TruncateToMonths(Timestamp time) {
   return From(chrono::sys_days(DateOf(time).year() / month / 1).time_since_epoch());
 }
 
-Outcome<Timestamp> FromMilliseconds(int64_t count) { return From(chrono::milliseconds(count)); }
-Outcome<Timestamp> FromSeconds(int64_t count) { return From(chrono::seconds(count)); }
+// From a Monday, so that buckets of whole weeks start on one.
+Outcome<Timestamp> TimeBucket(int64_t width, Timestamp time) {
+  if (width <= 0) return Fault{"time_bucket() of a width that is not above zero"};
+  constexpr chrono::sys_time<chrono::nanoseconds> kOrigin =
+      chrono::sys_days(chrono::year(2000) / 1 / 3);
+  const Int128 past = (Int128{time.nanos} - kOrigin.time_since_epoch().count()) % width;
+  return FromNanos(time.nanos - (past < 0 ? past + width : past));
+}
+
+template <typename Unit>
+Outcome<Timestamp> FromCount(int64_t count) {
+  return From(Unit(count));
+}
 
 Outcome<Timestamp> FromDecimalSeconds(Decimal seconds) {
   const std::optional<Decimal> nanos = Rescale(seconds, kNanoDigits);
@@ -127,10 +138,16 @@ std::vector<Function> TimeFunctions() {
       Extract<Within<chrono::minutes, chrono::hours>>("minute"),
       Extract<Within<chrono::seconds, chrono::minutes>>("second"),
       Extract<SecondsSince1970>("epoch"),
-      Extract<Seconds>("epoch"),
+      Define<Seconds>(
+          {.name = "extract", .interval = Function::Interval::kNeeded, .unit = "epoch"}),
+      Define<TimeBucket>({.name = "time_bucket", .interval = Function::Interval::kNeeded}),
       Define<Count<chrono::milliseconds>>({"epoch_ms"}),
-      Define<FromMilliseconds>({"epoch_ms"}),
-      Define<FromSeconds>({"to_timestamp"}),
+      Define<FromCount<chrono::milliseconds>>({"epoch_ms"}),
+      Define<Count<chrono::microseconds>>({"epoch_us"}),
+      Define<FromCount<chrono::microseconds>>({"epoch_us"}),
+      Define<Count<chrono::nanoseconds>>({"epoch_ns"}),
+      Define<FromCount<chrono::nanoseconds>>({"epoch_ns"}),
+      Define<FromCount<chrono::seconds>>({"to_timestamp"}),
       Define<FromDecimalSeconds>({"to_timestamp"}),
       Define<FromDoubleSeconds>({"to_timestamp"}),
       Define<FromText>({"to_timestamp"}),

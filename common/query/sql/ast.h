@@ -35,14 +35,14 @@ enum class NodeKind : uint8_t {
 
   kParameter,
   kColumn,
-  kInterval,   // The amount, and perhaps its unit.
-  kTimestamp,  // TIMESTAMP, and its string as the operand.
-  kSign,       // kNegate, or kAdd for a plus.
+  kInterval,  // The amount, and perhaps its unit.
+  kSign,      // kNegate, or kAdd for a plus.
   kArithmetic,
   kComparison,
   kLogic,  // kAnd or kOr.
   kNot,
   kIsNull,
+  kSame,     // IS NOT DISTINCT FROM, which IS TRUE and IS FALSE are too.
   kBetween,  // The value, the low bound and the high one.
   kIn,       // The value, then the items.
   kLike,     // These two have the text, the pattern and perhaps an escape character.
@@ -51,6 +51,7 @@ enum class NodeKind : uint8_t {
   kConcat,      // All the operands of a run of ||.
   kCase,        // Each condition and its result, then the ELSE.
   kSimpleCase,  // The same after a value, with what it may equal in place of the conditions.
+  kFilter,      // An aggregate's last argument and the condition of its FILTER.
   kCast,
   kCall,
   kAggregate,  // Without an operand for count(*).

@@ -9,6 +9,8 @@
 #include "common/query/functions/function.h"
 #include "common/query/functions/native_functions.h"
 #include "common/query/sql/conversion_binder.h"
+#include "common/query/sql/dialects.h"
+#include "common/query/sql/interval_binder.h"
 #include "common/query/sql/native_binder.h"
 #include "common/query/sql/near_miss.h"
 
@@ -32,10 +34,11 @@ absl::StatusOr<Forms> FindForms(const Context& context, const Name& name) {
   if (const NativeFunctions* natives = context.arguments->functions) {
     for (const NativeFunction& function : natives->all()) near_miss.Consider(function.name);
   }
+  const std::string_view instead = InsteadOfFunction(name.text);
   return context.source.At(
       name.place,
       NotFound("there is no function \"{}\", built in or from a --plugin", Excerpt(name.text)),
-      near_miss.Hint());
+      instead.empty() ? near_miss.Hint() : instead);
 }
 
 // Keeps the forms for the unit that the first argument names.
@@ -55,6 +58,23 @@ absl::Status ChooseUnit(Source source, Place call, std::span<const Bound> argume
   return source.At(arguments.empty() ? call : arguments.front().place,
                    InvalidArgument("{}() needs one of the units {}", forms.front()->name,
                                    fmt::join(units, ", ")));
+}
+
+absl::Status CheckIntervals(ProgramBuilder& program, const Forms& forms,
+                            std::span<Bound> arguments) {
+  using enum Function::Interval;
+  if (arguments.empty() || forms.front()->interval == kKept) return absl::OkStatus();
+  const auto needs_one = [](const Function* form) { return form->interval == kNeeded; };
+  if (Bound& first = arguments.front(); first.type.is_numeric()
+                                            ? std::ranges::any_of(forms, needs_one)
+                                            : std::ranges::all_of(forms, needs_one)) {
+    LG_ASSIGN_OR_RETURN(first, AsNanoseconds(program, std::move(first)));
+    arguments = arguments.subspan(1);
+  }
+  for (const Bound& argument : arguments) {
+    LG_RETURN_IF_ERROR(RefuseInterval(program.context().source, argument));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status NoFormFits(std::string_view name, std::span<const std::vector<TypeKind>> forms,
@@ -95,7 +115,9 @@ absl::StatusOr<Bound> BindOfCommonType(ProgramBuilder& program, const Function& 
   std::vector<Bound*> values;
   for (Bound& argument : arguments) values.push_back(&argument);
   LG_ASSIGN_OR_RETURN(const DataType type, Unify(program, values, fmt::format("{}()", form.name)));
-  return program.Call(NumberOf(&form), type, arguments, place);
+  LG_ASSIGN_OR_RETURN(Bound chosen, program.Call(NumberOf(&form), type, arguments, place));
+  chosen.is_interval = arguments.front().is_interval;
+  return chosen;
 }
 
 absl::StatusOr<Bound> BindNow(const Context& context, Place place) {
@@ -139,6 +161,7 @@ absl::StatusOr<Bound> BindCall(ProgramBuilder& program, const Node& node,
     LG_RETURN_IF_ERROR(ChooseUnit(source, node.place, arguments, forms));
     arguments = arguments.subspan(1);
   }
+  LG_RETURN_IF_ERROR(CheckIntervals(program, forms, arguments));
   std::vector<std::vector<TypeKind>> kinds;
   for (const Function* form : forms) kinds.push_back(form->parameters);
   const absl::StatusOr<size_t> chosen = ChooseForm(forms.front()->name, kinds, arguments);
@@ -152,7 +175,10 @@ absl::StatusOr<Bound> BindCall(ProgramBuilder& program, const Node& node,
     const absl::Status checked = form->check(last.constant->value);
     if (!checked.ok()) return source.At(last.place, checked);
   }
-  return program.Call(NumberOf(form), ResultType(*form, arguments), arguments, node.place);
+  LG_ASSIGN_OR_RETURN(Bound result, program.Call(NumberOf(form), ResultType(*form, arguments),
+                                                 arguments, node.place));
+  result.is_interval = form->interval == Function::Interval::kKept && arguments.front().is_interval;
+  return result;
 }
 
 absl::StatusOr<size_t> ChooseForm(std::string_view name,

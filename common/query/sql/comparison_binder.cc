@@ -1,10 +1,12 @@
 #include "common/query/sql/comparison_binder.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
 #include "common/data/value_text.h"
+#include "common/query/sql/interval_binder.h"
 
 namespace livegrid::sql {
 namespace {
@@ -13,19 +15,44 @@ namespace {
 constexpr ptrdiff_t kMostEqualities = 4;
 
 std::string Mention(const Bound& bound) {
+  if (bound.is_interval) return "an interval";
   if (!bound.constant) return KindName(bound.type);
   return fmt::format("the {} {}", KindName(bound.type), QuoteValue(bound.constant->value));
+}
+
+std::string_view HintFor(const Bound& a, const Bound& b) {
+  if (a.type == kTimestampType && b.type.is_numeric() && !b.is_interval) {
+    return "to_timestamp() reads seconds since 1970, and epoch_ms() milliseconds";
+  }
+  const bool may_be_quoted = b.is_string_literal() && ParseValue(*b.string(), a.type).ok();
+  return may_be_quoted ? "write it without quotes" : "";
 }
 
 }  // namespace
 
 absl::StatusOr<Bound> ComparisonBinder::Compare(Opcode opcode, Bound a, Bound b) {
+  LG_RETURN_IF_ERROR(AgreeOnIntervals(source_, std::array{&a, &b}).status());
   LG_RETURN_IF_ERROR(Adapt(a, b));
   LG_RETURN_IF_ERROR(Adapt(b, a));
   LG_RETURN_IF_ERROR(CheckComparable(a, b));
   LG_ASSIGN_OR_RETURN(const Bound left, program_.Cast(a, ComparedType(a.type, b.type)));
   LG_ASSIGN_OR_RETURN(const Bound right, program_.Cast(b, ComparedType(b.type, a.type)));
   return program_.Apply(opcode, kBoolType, left, right, place_);
+}
+
+// Spelt out with AND and OR, which the query index sees through.
+absl::StatusOr<Bound> ComparisonBinder::Same(const Bound& a, const Bound& b) {
+  const auto apply = [&](Opcode opcode, const auto&... operands) {
+    return program_.Apply(opcode, kBoolType, operands..., place_);
+  };
+  LG_ASSIGN_OR_RETURN(const Bound equal, Compare(Opcode::kEqual, a, b));
+  LG_ASSIGN_OR_RETURN(const Bound a_is_null, apply(Opcode::kIsNull, a));
+  LG_ASSIGN_OR_RETURN(const Bound b_is_null, apply(Opcode::kIsNull, b));
+  LG_ASSIGN_OR_RETURN(const Bound either, apply(Opcode::kOr, a_is_null, b_is_null));
+  LG_ASSIGN_OR_RETURN(const Bound neither, apply(Opcode::kNot, either));
+  LG_ASSIGN_OR_RETURN(const Bound same_value, apply(Opcode::kAnd, equal, neither));
+  LG_ASSIGN_OR_RETURN(const Bound both, apply(Opcode::kAnd, a_is_null, b_is_null));
+  return apply(Opcode::kOr, same_value, both);
 }
 
 absl::StatusOr<Bound> ComparisonBinder::Between(const Bound& value, const Bound& low,
@@ -53,12 +80,13 @@ absl::StatusOr<Bound> ComparisonBinder::In(const Bound& value, std::span<const B
   return found.value_or(Bound::OfLiteral(false, place_));
 }
 
-absl::StatusOr<Bound> ComparisonBinder::InSet(const Bound& value, std::span<const Bound> items,
+absl::StatusOr<Bound> ComparisonBinder::InSet(Bound value, std::span<const Bound> items,
                                               std::vector<Bound>& left_over) {
   const DataType type = Widened(value.type);
   std::vector<Value> members;
   bool has_null = false;
   for (Bound item : items) {
+    LG_RETURN_IF_ERROR(AgreeOnIntervals(source_, std::array{&value, &item}).status());
     LG_RETURN_IF_ERROR(Adapt(item, value));
     LG_RETURN_IF_ERROR(CheckComparable(value, item));
     // A constant that cannot take the type equals none of its values and is dropped, unless it is a
@@ -96,7 +124,8 @@ absl::Status ComparisonBinder::Adapt(Bound& operand, const Bound& other) const {
 
 absl::Status ComparisonBinder::CheckComparable(const Bound& a, const Bound& b) const {
   if (AreComparable(a.type, b.type)) return absl::OkStatus();
-  return source_.At(b.place, InvalidArgument("cannot compare {} with {}", Mention(a), Mention(b)));
+  return source_.At(b.place, InvalidArgument("cannot compare {} with {}", Mention(a), Mention(b)),
+                    HintFor(a, b));
 }
 
 }  // namespace livegrid::sql

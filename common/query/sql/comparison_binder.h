@@ -16,6 +16,8 @@ class ComparisonBinder {
       : source_(program.context().source), program_(program), place_(place) {}
 
   absl::StatusOr<Bound> Compare(Opcode opcode, Bound a, Bound b);
+  // Like =, but NULL equals NULL and nothing else.
+  absl::StatusOr<Bound> Same(const Bound& a, const Bound& b);
   absl::StatusOr<Bound> Between(const Bound& value, const Bound& low, const Bound& high);
   absl::StatusOr<Bound> In(const Bound& value, std::span<const Bound> items);
 
@@ -23,7 +25,7 @@ class ComparisonBinder {
   absl::Status Adapt(Bound& operand, const Bound& other) const;
   absl::Status CheckComparable(const Bound& a, const Bound& b) const;
   // Tests the items that a set can hold, and hands back those that need an equality each.
-  absl::StatusOr<Bound> InSet(const Bound& value, std::span<const Bound> items,
+  absl::StatusOr<Bound> InSet(Bound value, std::span<const Bound> items,
                               std::vector<Bound>& left_over);
 
   Source source_;

@@ -18,7 +18,8 @@ bool Fits(const Bound& value, TypeKind kind);
 // `value` fits the kind of `type`. The result has that kind and scale.
 absl::StatusOr<Bound> Coerce(ProgramBuilder& program, Bound value, DataType type);
 
-// Gives `values` one kind and scale, and returns that type. `user` names them in an error.
+// Gives `values` one kind and scale, and returns that type. Either all are then intervals or none
+// is. `user` names them in an error.
 absl::StatusOr<DataType> Unify(ProgramBuilder& program, std::span<Bound* const> values,
                                std::string_view user);
 

@@ -13,6 +13,7 @@
 #include "common/query/sql/call_binder.h"
 #include "common/query/sql/comparison_binder.h"
 #include "common/query/sql/conversion_binder.h"
+#include "common/query/sql/interval_binder.h"
 #include "common/query/sql/native_binder.h"
 #include "common/query/sql/operator_binder.h"
 #include "common/query/sql/program_builder.h"
@@ -68,8 +69,9 @@ class ExpressionBinder {
     std::vector<Bound> stack;
     for (uint32_t i = expr.first; i < expr.end; ++i) {
       if (!computed.empty() && computed.front().part.first == i) {
-        const auto& [part, column, type] = computed.front();
+        const auto& [part, column, type, is_interval] = computed.front();
         stack.push_back(program_.Load(column, type, expressions_.PlaceOf(part)));
+        stack.back().is_interval = is_interval;
         i = part.end - 1;
         computed = computed.subspan(1);
         continue;
@@ -116,7 +118,7 @@ class ExpressionBinder {
       case NodeKind::kString:
       case NodeKind::kBytes:
       case NodeKind::kWord:
-        return Literal(ReadLiteral(node), node.place);
+        return BindLiteral(node);
       case NodeKind::kParameter:
         return BindParameter(node);
       case NodeKind::kAggregate:
@@ -128,6 +130,8 @@ class ExpressionBinder {
       case NodeKind::kCase:
       case NodeKind::kSimpleCase:
         return BindCase(program_, node, operands);
+      case NodeKind::kFilter:
+        return BindFilter(program_, node, operands);
       case NodeKind::kConcat:
         return BindConcat(program_, node, operands);
       case NodeKind::kLike:
@@ -136,10 +140,6 @@ class ExpressionBinder {
         return BindMatch(program_, node, operands);
       case NodeKind::kInterval:
         return BindInterval(source_, node, operands);
-      case NodeKind::kTimestamp:
-        return Literal(
-            ConvertValue(operands[0].constant.value_or(Constant{}).value, kTimestampType),
-            node.place);
       case NodeKind::kColumn:
         return BindColumn(node);
       case NodeKind::kSign:
@@ -148,6 +148,8 @@ class ExpressionBinder {
         return BindArithmetic(program_, node, std::move(operands[0]), std::move(operands[1]));
       case NodeKind::kComparison:
         return comparison.Compare(node.opcode, std::move(operands[0]), std::move(operands[1]));
+      case NodeKind::kSame:
+        return comparison.Same(operands[0], operands[1]);
       case NodeKind::kBetween:
         return comparison.Between(operands[0], operands[1], operands[2]);
       case NodeKind::kIn:
@@ -163,9 +165,10 @@ class ExpressionBinder {
     Panic("a node has no valid kind");
   }
 
-  absl::StatusOr<Bound> Literal(absl::StatusOr<Value> value, Place place) const {
-    if (!value.ok()) return source_.At(place, value.status());
-    return Bound::OfLiteral(*std::move(value), place);
+  absl::StatusOr<Bound> BindLiteral(const Node& node) const {
+    absl::StatusOr<Value> value = ReadLiteral(node);
+    if (!value.ok()) return source_.At(node.place, value.status());
+    return Bound::OfLiteral(*std::move(value), node.place);
   }
 
   absl::StatusOr<Bound> BindParameter(const Node& node) const {
@@ -248,22 +251,34 @@ absl::StatusOr<Expression> BindCondition(const Context& context, const Scope& sc
   return binder.program().Finish(bound);
 }
 
-absl::StatusOr<AggregateCall> BindAggregate(const Context& context, const Scope& scope, Expr call) {
+absl::StatusOr<Grouped<Expression>> BindKey(const Context& context, const Scope& scope, Expr expr) {
+  ExpressionBinder binder(context, scope);
+  LG_ASSIGN_OR_RETURN(const Bound key, binder.Bind(expr));
+  return Grouped<Expression>{binder.program().Finish(key), key.is_interval};
+}
+
+absl::StatusOr<Grouped<AggregateCall>> BindAggregate(const Context& context, const Scope& scope,
+                                                     Expr call) {
   using enum AggregateCall::Function;
   const Node& node = context.expressions->RootOf(call);
   ExpressionBinder binder(context, scope);
   LG_ASSIGN_OR_RETURN(std::vector<Bound> arguments, binder.BindAll({call.first, call.end - 1}));
   const auto function = FindAggregate(context.expressions->names[node.name].column.text);
-  if (!function) return BindNativeAggregate(binder.program(), node, arguments);
+  if (!function) {
+    LG_ASSIGN_OR_RETURN(AggregateCall native,
+                        BindNativeAggregate(binder.program(), node, arguments));
+    return Grouped<AggregateCall>{std::move(native)};
+  }
 
   Expression argument = arguments.empty() ? Expression::OfConstant(int64_t{1}, kInt64Type)
                                           : binder.program().Finish(arguments.front());
   const absl::StatusOr<DataType> type = AggregateType(*function, argument.type());
   if (!type.ok()) return context.source.At(node.place, type.status());
-  return AggregateCall{.function = *function,
-                       .distinct = node.distinct && function != kMin && function != kMax,
-                       .argument = std::move(argument),
-                       .type = *type};
+  return Grouped<AggregateCall>{{.function = *function,
+                                 .distinct = node.distinct && function != kMin && function != kMax,
+                                 .argument = std::move(argument),
+                                 .type = *type},
+                                function != kCount && arguments.front().is_interval};
 }
 
 absl::StatusOr<uint64_t> BindCount(const Context& context, Expr expr, std::string_view clause) {

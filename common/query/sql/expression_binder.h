@@ -17,6 +17,14 @@ struct Computed {
   Expr part;
   ColumnIndex column = 0;
   DataType type;
+  bool is_interval = false;
+};
+
+// A key or an aggregate, and what its type does not say of it.
+template <typename Value>
+struct Grouped {
+  Value value;
+  bool is_interval = false;
 };
 
 // A result column, of any type. The `computed` parts are in order and do not overlap.
@@ -29,8 +37,10 @@ absl::StatusOr<Expression> BindCondition(const Context& context, const Scope& sc
                                          std::string_view clause = "WHERE",
                                          std::span<const Computed> computed = {});
 
+absl::StatusOr<Grouped<Expression>> BindKey(const Context& context, const Scope& scope, Expr expr);
 // `call` ends in a kAggregate.
-absl::StatusOr<AggregateCall> BindAggregate(const Context& context, const Scope& scope, Expr call);
+absl::StatusOr<Grouped<AggregateCall>> BindAggregate(const Context& context, const Scope& scope,
+                                                     Expr call);
 
 // The number of rows after LIMIT, OFFSET or EXPECT.
 absl::StatusOr<uint64_t> BindCount(const Context& context, Expr expr, std::string_view clause);

@@ -107,7 +107,7 @@ class ExpressionParser {
     } else if (tokens_.AtName()) {
       ParseNamed();
     } else {
-      if (token.Is("SELECT")) tokens_.FailUnsupported(token.text, "a subquery");
+      if (token.Is("SELECT")) tokens_.FailSubquery(token.text);
       tokens_.FailExpecting("an expression");
     }
   }
@@ -125,21 +125,32 @@ class ExpressionParser {
     Emit({NodeKind::kSign, sign.Is("-") ? Opcode::kNegate : Opcode::kAdd, 1}, sign.text);
   }
 
+  // DATE is no type, which ParseType explains.
+  bool AtTimestampLiteral() const {
+    const Token& word = tokens_.next();
+    return (word.Is("TIMESTAMP") || word.Is("TIMESTAMPTZ") || word.Is("DATETIME") ||
+            word.Is("DATE")) &&
+           tokens_.Ahead(1).kind == TokenKind::kString;
+  }
+
   void ParseNamed() {
     const Token first = tokens_.next();
+    if (AtTimestampLiteral()) {
+      const DataType type = ParseType(tokens_);
+      ParseOperand();
+      return Emit({.kind = NodeKind::kCast, .operands = 1, .type = type}, first.text);
+    }
     ColumnName name{.column = tokens_.ExpectName("a column name")};
     const Token next = tokens_.next();
-    if (first.Is("TIMESTAMP") && next.kind == TokenKind::kString) {
-      ParseOperand();
-      Emit({.kind = NodeKind::kTimestamp, .operands = 1}, first.text);
-    } else if (first.Is("INTERVAL") &&
-               (next.kind == TokenKind::kString || next.kind == TokenKind::kNumber)) {
+    if (first.Is("INTERVAL") &&
+        (next.kind == TokenKind::kString || next.kind == TokenKind::kNumber)) {
       ParseInterval(first.text);
     } else if (tokens_.Accept("(")) {
-      const Node call = first.Is("CAST") ? ParseCast() : ParseCall(std::move(name));
+      Node call = first.Is("CAST") ? ParseCast() : ParseCall(std::move(name));
       tokens_.Expect(")");
+      if (call.kind != NodeKind::kCast && tokens_.AcceptPair("FILTER", "("))
+        ParseFilter(call, first.text);
       Emit(call, first.text);
-      if (tokens_.Ahead(1).Is("(")) tokens_.RefuseUnsupported({"OVER", "FILTER"});
     } else {
       if (tokens_.Accept(".")) {
         name.table = std::exchange(name.column, tokens_.ExpectName("a column name"));
@@ -186,7 +197,26 @@ class ExpressionParser {
       ParseNested(Power::kNone);
       ++call.operands;
     } while (!aggregate && tokens_.Accept(","));
+    if (aggregate && tokens_.next().Is(",")) {
+      tokens_.Fail(
+          tokens_.next().text,
+          InvalidArgument("{}() takes one argument", AggregateName(*aggregate)),
+          aggregate >= AggregateCall::Function::kMin ? "least() and greatest() take several" : "");
+    }
     return call;
+  }
+
+  // The binder sees to it that the function is an aggregate.
+  void ParseFilter(Node& call, Place start) {
+    call.kind = NodeKind::kAggregate;
+    if (call.operands == 0) {
+      Emit({NodeKind::kTrue}, start);
+      call.operands = 1;
+    }
+    tokens_.Expect("WHERE");
+    ParseNested(Power::kNone);
+    tokens_.Expect(")");
+    Emit({.kind = NodeKind::kFilter, .operands = 2}, start);
   }
 
   void ParseCase(Place start) {
@@ -232,14 +262,12 @@ class ExpressionParser {
     return false;
   }
 
-  // IS [NOT] NULL, [NOT] BETWEEN, [NOT] LIKE, !~ or [NOT] IN.
+  // IS, [NOT] BETWEEN, [NOT] LIKE, !~ or [NOT] IN.
   bool ParseTest(Place start, Power floor) {
     if (Power::kComparison <= floor) return false;
     bool negated = tokens_.Accept("NOT");
     if (!negated && tokens_.Accept("IS")) {
-      negated = tokens_.Accept("NOT");
-      tokens_.Expect("NULL");
-      Emit({.kind = NodeKind::kIsNull, .operands = 1}, start);
+      negated = ParseIs(start);
     } else if (tokens_.Accept("BETWEEN")) {
       Parse(Power::kComparison);
       tokens_.Expect("AND");
@@ -259,6 +287,25 @@ class ExpressionParser {
     }
     if (negated) Emit({.kind = NodeKind::kNot, .operands = 1}, start);
     return true;
+  }
+
+  // What follows IS. Returns whether the test that it emits is to be negated.
+  bool ParseIs(Place start) {
+    const bool negated = tokens_.Accept("NOT");
+    if (tokens_.Accept("NULL")) {
+      Emit({.kind = NodeKind::kIsNull, .operands = 1}, start);
+      return negated;
+    }
+    const bool distinct = tokens_.AcceptPair("DISTINCT", "FROM");
+    if (distinct) {
+      Parse(Power::kComparison);
+    } else if (tokens_.next().Is("TRUE") || tokens_.next().Is("FALSE")) {
+      ParseOperand();
+    } else {
+      tokens_.FailExpecting("NULL, TRUE, FALSE or DISTINCT FROM", {"NULL", "TRUE", "FALSE"});
+    }
+    Emit({.kind = NodeKind::kSame, .operands = 2}, start);
+    return negated != distinct;
   }
 
   void ParseLike(Place start) {

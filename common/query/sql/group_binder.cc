@@ -12,10 +12,12 @@
 namespace livegrid::sql {
 
 absl::Status GroupBinder::AddKey(Expr expr, std::string name) {
-  LG_ASSIGN_OR_RETURN(Expression key, sql::BindOutput(context_, scope_, expr));
+  LG_ASSIGN_OR_RETURN(Grouped<Expression> key, BindKey(context_, scope_, expr));
   LG_ASSIGN_OR_RETURN(const std::vector<uint32_t> parts, NumberParts(expr));
-  if (keys_.try_emplace(parts.back(), static_cast<ColumnIndex>(keys_.size())).second) {
-    grouping_.keys.push_back({std::move(name), std::move(key)});
+  const Computed column{expr, static_cast<ColumnIndex>(keys_.size()), key.value.type(),
+                        key.is_interval};
+  if (keys_.try_emplace(parts.back(), column).second) {
+    grouping_.keys.push_back({std::move(name), std::move(key.value)});
   }
   return absl::OkStatus();
 }
@@ -83,9 +85,10 @@ absl::StatusOr<std::vector<Computed>> GroupBinder::FindComputed(Expr expr) {
     const Expr part{starts[end - 1 - expr.first], end};
     const Node& node = context_.expressions->RootOf(part);
     if (const auto key = keys_.find(numbers[end - 1 - expr.first]); key != keys_.end()) {
-      const Expression& value = grouping_.keys[key->second].expression;
       // A constant stays one, for the sake of what needs one.
-      if (!value.Columns().empty()) computed.push_back({part, key->second, value.type()});
+      if (!grouping_.keys[key->second.column].expression.Columns().empty()) {
+        computed.emplace_back(key->second).part = part;
+      }
       end = part.first;
     } else if (node.kind == NodeKind::kAggregate) {
       LG_ASSIGN_OR_RETURN(computed.emplace_back(), AddAggregate(part));
@@ -105,7 +108,8 @@ absl::StatusOr<std::vector<Computed>> GroupBinder::FindComputed(Expr expr) {
 }
 
 absl::StatusOr<Computed> GroupBinder::AddAggregate(Expr call) {
-  LG_ASSIGN_OR_RETURN(AggregateCall aggregate, BindAggregate(context_, scope_, call));
+  LG_ASSIGN_OR_RETURN(Grouped<AggregateCall> bound, BindAggregate(context_, scope_, call));
+  auto& [aggregate, is_interval] = bound;
   const DataType type = aggregate.type;
   const auto [entry, is_new] = aggregates_.try_emplace(
       fmt::format("{} {} {} {}", Raw(aggregate.function), aggregate.distinct,
@@ -117,7 +121,7 @@ absl::StatusOr<Computed> GroupBinder::AddAggregate(Expr call) {
         LimitExceeded("the query is over the limit of {} keys and aggregates", limits::kColumns));
   }
   if (is_new) grouping_.aggregates.push_back(std::move(aggregate));
-  return Computed{call, entry->second, type};
+  return Computed{call, entry->second, type, is_interval};
 }
 
 }  // namespace livegrid::sql

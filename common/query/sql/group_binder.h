@@ -36,7 +36,7 @@ class GroupBinder {
   const Scope& scope_;
   SelectPlan::Grouping grouping_;
   absl::flat_hash_map<std::string, uint32_t> parts_;
-  absl::flat_hash_map<uint32_t, ColumnIndex> keys_;           // By the number of their part.
+  absl::flat_hash_map<uint32_t, Computed> keys_;              // By the number of their part.
   absl::flat_hash_map<std::string, ColumnIndex> aggregates_;  // By function and argument.
 };
 

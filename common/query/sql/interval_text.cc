@@ -33,6 +33,7 @@ constexpr auto kUnits = std::to_array<Unit>({
 });
 
 const Unit* FindUnit(std::string_view word) {
+  if (word == "M") return nullptr;  // To some it is a minute, and to others a month.
   const bool plural = word.ends_with('s') || word.ends_with('S');
   const std::string_view singular = word.substr(0, word.size() - (plural ? 1 : 0));
   const auto* unit = std::ranges::find_if(kUnits, [&](const Unit& candidate) {
@@ -76,6 +77,11 @@ absl::StatusOr<std::chrono::nanoseconds> ParseInterval(std::string_view text) {
           "'{}' is not an interval such as '90s', '1h30m' or '2 days'; the units, all of fixed "
           "length, are ns, us, ms, s, m, h, d and w",
           Excerpt(text));
+    }
+    // Dialects differ on whether the sign covers the later amounts.
+    if (negative && !rest.empty()) {
+      return InvalidArgument("the sign in '{}' is ambiguous; put it before the word INTERVAL",
+                             Excerpt(text));
     }
     const std::optional<Decimal> part = Nanoseconds(*amount, *unit);
     if (part) total += part->unscaled;

@@ -9,7 +9,7 @@
 
 namespace livegrid::sql {
 
-// An optional sign, then amounts with their units: "5m", "1h30m", "1.5 days", "-2 hours 5 seconds".
+// Amounts with their units, or a sign and one of them: "1h30m", "1.5 days", "-2 hours".
 absl::StatusOr<std::chrono::nanoseconds> ParseInterval(std::string_view text);
 
 // Whether `text` is only a number.

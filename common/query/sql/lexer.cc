@@ -12,8 +12,8 @@ namespace livegrid::sql {
 namespace {
 
 constexpr std::string_view kSymbols = "(),;.*+-/%=<>[]~";
-constexpr std::array<std::string_view, 8> kPairedSymbols = {
-    "<=", ">=", "<>", "!=", "==", "||", "::", "!~"};
+constexpr std::array<std::string_view, 10> kPairedSymbols = {
+    "<=", ">=", "<>", "!=", "==", "||", "::", "!~", "->", "~*"};
 
 bool IsDigit(char c) { return absl::ascii_isdigit(c); }
 bool IsWordCharacter(char c) { return absl::ascii_isalnum(c) || c == '_' || (c & 0x80) != 0; }

@@ -82,6 +82,11 @@ absl::StatusOr<Bound> BindNativeCall(ProgramBuilder& program, const Node& call,
 absl::StatusOr<AggregateCall> BindNativeAggregate(ProgramBuilder& program, const Node& call,
                                                   std::span<Bound> arguments) {
   const Context& context = program.context();
+  LG_RETURN_IF_ERROR(CheckFunctionExists(context, call));
+  if (const auto forms = FormsOf(context, call);
+      forms.empty() || forms.front()->aggregate == nullptr) {
+    return context.source.At(call.place, InvalidArgument("only an aggregate takes FILTER"));
+  }
   LG_ASSIGN_OR_RETURN(const NativeFunction* function, Resolve(program, call, arguments));
   const bool is_live = !context.arguments->now.has_value();
   if (is_live && function->aggregate->retract == nullptr) {

@@ -16,8 +16,8 @@ absl::Status CheckNativeName(std::string_view name);
 // The parser knows only the built-in aggregates. This makes a kAggregate of each call of another.
 void MarkNativeAggregates(const Context& context);
 
-// These bind `call` to the form that suits its arguments, which they may change. A plugin has a
-// function of its name.
+// These bind `call` to the form that suits its arguments, which they may change. For a kCall, a
+// plugin has a function of its name.
 absl::StatusOr<Bound> BindNativeCall(ProgramBuilder& program, const Node& call,
                                      std::span<Bound> arguments);
 absl::StatusOr<AggregateCall> BindNativeAggregate(ProgramBuilder& program, const Node& call,

@@ -1,6 +1,7 @@
 #include "common/query/sql/operator_binder.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -35,7 +36,18 @@ absl::StatusOr<Bound> BindCase(ProgramBuilder& program, const Node& node,
   }
   results.push_back(&arguments.back());
   LG_ASSIGN_OR_RETURN(const DataType type, Unify(program, results, "CASE"));
-  return program.Call(FunctionNamed("CASE"), type, arguments, node.place);
+  LG_ASSIGN_OR_RETURN(Bound chosen,
+                      program.Call(FunctionNamed("CASE"), type, arguments, node.place));
+  chosen.is_interval = results.back()->is_interval;
+  return chosen;
+}
+
+// Every aggregate skips a row in which an argument is NULL.
+absl::StatusOr<Bound> BindFilter(ProgramBuilder& program, const Node& node,
+                                 std::span<Bound> operands) {
+  LG_RETURN_IF_ERROR(program.RequireBool(operands[1], "FILTER"));
+  std::array branches = {operands[1], operands[0], Bound::OfLiteral(Null(), node.place)};
+  return BindCase(program, node, branches);
 }
 
 absl::StatusOr<Bound> BindConcat(ProgramBuilder& program, const Node& node,

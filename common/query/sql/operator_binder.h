@@ -12,6 +12,8 @@ namespace livegrid::sql {
 // kCase and kSimpleCase.
 absl::StatusOr<Bound> BindCase(ProgramBuilder& program, const Node& node,
                                std::span<Bound> operands);
+absl::StatusOr<Bound> BindFilter(ProgramBuilder& program, const Node& node,
+                                 std::span<Bound> operands);
 absl::StatusOr<Bound> BindConcat(ProgramBuilder& program, const Node& node,
                                  std::span<Bound> operands);
 // kLike, kIlike and kRegex.

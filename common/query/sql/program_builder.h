@@ -22,6 +22,7 @@ struct Bound {
   std::optional<Constant> constant;
   Term term = 0;  // Unless it is a constant.
   Place place;
+  bool is_interval = false;  // A number of nanoseconds. No plan keeps this.
 
   static Bound OfLiteral(Value value, Place place);
 
@@ -29,6 +30,7 @@ struct Bound {
   bool is_null() const { return constant && IsNull(constant->value); }
   // The word NULL, which takes whatever type fits. Left to itself it is an INT64.
   bool is_bare_null() const { return is_null() && is_literal(); }
+  bool is_string_literal() const { return is_literal() && string() != nullptr; }
   // Null unless it is a constant STRING.
   const std::string* string() const {
     return constant ? std::get_if<std::string>(&constant->value) : nullptr;

@@ -7,6 +7,7 @@
 
 #include "common/base/limits.h"
 #include "common/data/system_tables.h"
+#include "common/query/sql/dialects.h"
 #include "common/query/sql/near_miss.h"
 
 namespace livegrid {
@@ -24,6 +25,9 @@ struct Missing {
                         : MakeStatus(error.code(), fmt::format("{}; {}", Message(error), hint));
   }
   absl::Status At(sql::Source source, const sql::Name& column) const {
+    if (const std::string_view instead = sql::InsteadOfColumn(column.text); !instead.empty()) {
+      return source.At(column.place, error, instead);
+    }
     const bool may_be_string = hint.empty() && column.place.starts_with('"');
     return source.At(column.place, error, may_be_string ? kQuotingHint : hint);
   }
@@ -169,10 +173,10 @@ absl::StatusOr<std::span<const Scope::Table>> Scope::Qualified(
 absl::StatusOr<ColumnIndex> Scope::Resolve(Source source, const ColumnName& name) const {
   const Name& column = name.column;
   if (tables_.empty()) {
-    return source.At(
-        column.place,
+    return Missing{
         InvalidArgument("expected a value, but found the name \"{}\"", Excerpt(column.text)),
-        kQuotingHint);
+        std::string(kQuotingHint)}
+        .At(source, column);
   }
   LG_ASSIGN_OR_RETURN(const std::span<const Table> among, Qualified(source, name.table));
   std::optional<ColumnIndex> found;

@@ -43,6 +43,7 @@ class SelectBinder {
       LG_ASSIGN_OR_RETURN(Expression expression, BindValue(value));
       plan_.outputs.push_back({name, std::move(expression)});
     }
+    if (select_.where) LG_RETURN_IF_ERROR(RefuseAliases(*select_.where));
     LG_ASSIGN_OR_RETURN(plan_.condition, BindCondition(context_, scope_, select_.where));
     LG_RETURN_IF_ERROR(BindOrder());
     NumberRepeatedNames(plan_.outputs);
@@ -64,6 +65,18 @@ class SelectBinder {
     return !select_.group_by.empty() || select_.having ||
            std::ranges::any_of(list_.items(), has_aggregate, &SelectList::Item::value) ||
            std::ranges::any_of(select_.order_by, has_aggregate, &Select::Order::value);
+  }
+
+  absl::Status RefuseAliases(Expr condition) const {
+    const auto& [nodes, names] = *context_.expressions;
+    for (uint32_t i = condition.first; i < condition.end; ++i) {
+      if (!list_.FindName({i, i + 1}) || scope_.Find(names[nodes[i].name])) continue;
+      return context_.source.At(
+          nodes[i].place,
+          NotFound("WHERE cannot use the alias \"{}\"", Excerpt(names[nodes[i].name].column.text)),
+          "repeat its expression, or for an aggregate use HAVING");
+    }
+    return absl::OkStatus();
   }
 
   absl::Status BindKeys() {

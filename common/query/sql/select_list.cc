@@ -49,6 +49,11 @@ std::string SelectList::NameOf(Expr expr) const {
 absl::StatusOr<std::optional<size_t>> SelectList::FindPosition(Expr expr,
                                                                std::string_view clause) const {
   const Node& root = context_.expressions->RootOf(expr);
+  if (root.kind == NodeKind::kString || root.kind == NodeKind::kParameter) {
+    return context_.source.At(root.place, InvalidArgument("{} a constant has no effect", clause),
+                              root.kind == NodeKind::kString ? "a name takes double quotes, or none"
+                                                             : "a parameter cannot name a column");
+  }
   if (root.kind != NodeKind::kNumber) return std::nullopt;
   size_t position = 0;
   const char* end = std::from_chars(root.place.begin(), root.place.end(), position).ptr;

@@ -26,7 +26,7 @@ class SelectParser {
     select_.limit = ParseClause(tokens_, "LIMIT", expressions_);
     select_.offset = ParseClause(tokens_, "OFFSET", expressions_);
     if (!select_.limit) select_.limit = ParseClause(tokens_, "LIMIT", expressions_);
-    return Finish();
+    return std::move(select_);
   }
 
   Select ParseView() && {
@@ -44,7 +44,7 @@ class SelectParser {
                    InvalidArgument("a view is a table, so it has no ORDER BY, LIMIT or OFFSET"),
                    "put them in the queries that read it");
     }
-    return Finish();
+    return std::move(select_);
   }
 
  private:
@@ -66,11 +66,6 @@ class SelectParser {
     select_.having = ParseClause(tokens_, "HAVING", expressions_);
   }
 
-  Select Finish() {
-    tokens_.RefuseUnsupported({"UNION", "INTERSECT", "EXCEPT"});
-    return std::move(select_);
-  }
-
   bool AtKeptJoin() const {
     const Token& next = tokens_.next();
     return next.Is("JOIN") || next.Is("INNER") || next.Is("LEFT");
@@ -90,9 +85,7 @@ class SelectParser {
     Select::Join join{.left = tokens_.Accept("LEFT")};
     tokens_.Accept(join.left ? "OUTER" : "INNER");
     tokens_.Expect("JOIN");
-    join.table.name = ParseTableName(tokens_);
-    // In USING (a), the word is no alias.
-    if (!tokens_.Ahead(1).Is("(")) join.table.alias = tokens_.AcceptAlias();
+    join.table = ParseTableReference(tokens_);
     tokens_.Expect("ON");
     join.on = ParseExpression(tokens_, expressions_);
     select_.joins.push_back(std::move(join));
@@ -152,6 +145,7 @@ Select ParseViewQuery(TokenStream& tokens, Expressions& out) {
 }
 
 TableReference ParseTableReference(TokenStream& tokens) {
+  if (tokens.next().Is("(")) tokens.FailSubquery(tokens.next().text);
   return {.name = ParseTableName(tokens), .alias = tokens.AcceptAlias()};
 }
 

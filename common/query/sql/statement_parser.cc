@@ -129,7 +129,10 @@ class StatementParser {
     } else {
       return false;
     }
-    tokens_.RefuseUnsupported({"RETURNING", "ORDER BY", "LIMIT"});
+    if (const Token next = tokens_.next(); next.Is("ORDER") || next.Is("LIMIT")) {
+      tokens_.FailUnsupported(next.text, "ORDER BY or LIMIT in a write",
+                              "choose its rows with WHERE");
+    }
     return true;
   }
 
@@ -137,6 +140,7 @@ class StatementParser {
     tokens_.Expect("INTO");
     Insert insert{.upsert = upsert, .table = ParseTableName(tokens_)};
     if (tokens_.next().Is("(")) insert.columns = tokens_.ExpectColumnList();
+    if (tokens_.next().Is("SELECT")) tokens_.FailSubquery(tokens_.next().text);
     tokens_.Expect("VALUES");
     do {
       const Place start = tokens_.next().text;

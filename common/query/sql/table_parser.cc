@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/data/system_tables.h"
+#include "common/query/sql/dialects.h"
 #include "common/query/sql/near_miss.h"
 
 namespace livegrid::sql {
@@ -28,7 +29,10 @@ constexpr auto kTypeSpellings = std::to_array<TypeSpelling>({
     {"BYTES", TypeKind::kBytes},         {"BLOB", TypeKind::kBytes},
     {"BYTEA", TypeKind::kBytes},         {"VARBINARY", TypeKind::kBytes},
     {"TIMESTAMP", TypeKind::kTimestamp}, {"TIMESTAMPTZ", TypeKind::kTimestamp},
-    {"DATETIME", TypeKind::kTimestamp},
+    {"DATETIME", TypeKind::kTimestamp},  {"INT2", TypeKind::kInt64},
+    {"INT4", TypeKind::kInt64},          {"INT8", TypeKind::kInt64},
+    {"FLOAT4", TypeKind::kDouble},       {"FLOAT8", TypeKind::kDouble},
+    {"CHARACTER", TypeKind::kString},
 });
 
 int64_t ParseWholeNumber(TokenStream& tokens) {
@@ -73,17 +77,38 @@ bool AcceptPrimaryKey(TokenStream& tokens, const CreateTable& table) {
 void ParseColumn(TokenStream& tokens, CreateTable& table) {
   CreateTable::Definition column{.name = tokens.ExpectName("a column name"),
                                  .type = ParseType(tokens)};
+  bool nullable = false;
   while (true) {
     if (AcceptPrimaryKey(tokens, table)) {
       table.key = {column.name};
+      column.not_null = true;
     } else if (tokens.AcceptPair("NOT", "NULL")) {
       column.not_null = true;
-    } else if (!tokens.Accept("NULL")) {
+    } else if (tokens.Accept("NULL")) {
+      nullable = true;
+    } else {
       break;
     }
   }
-  tokens.RefuseUnsupported({"DEFAULT", "UNIQUE", "CHECK", "REFERENCES"});
+  if (nullable && column.not_null) {
+    tokens.Fail(tokens.Since(column.name.place),
+                InvalidArgument("a column that is NOT NULL or a key cannot also be declared NULL"));
+  }
   table.columns.push_back(std::move(column));
+}
+
+void ParseColumnOrKey(TokenStream& tokens, CreateTable& table) {
+  if (tokens.next().Is("CONSTRAINT") && tokens.Ahead(2).Is("PRIMARY") && tokens.Ahead(4).Is("(")) {
+    tokens.Take();
+    tokens.ExpectName("a name");
+  }
+  if (AcceptPrimaryKey(tokens, table)) {
+    table.key = tokens.ExpectColumnList();
+  } else if (tokens.Ahead(1).Is("(") || tokens.Ahead(1).Is("KEY")) {
+    tokens.FailExpecting("a column or PRIMARY KEY", {"PRIMARY"});
+  } else {
+    ParseColumn(tokens, table);
+  }
 }
 
 // One of the clauses after the columns, each of which may come once.
@@ -121,18 +146,24 @@ DataType ParseType(TokenStream& tokens) {
     }
     if (kind == TypeKind::kDecimal) return ParseDecimalDigits(tokens, word.text);
     const DataType type{kind};
-    if (type == kDoubleType) tokens.Accept("PRECISION");
+    if (name == "DOUBLE") tokens.Accept("PRECISION");
+    if (name == "CHARACTER") tokens.Accept("VARYING");
+    if (name == "TIMESTAMP" &&
+        (tokens.AcceptPair("WITH", "TIME") || tokens.AcceptPair("WITHOUT", "TIME"))) {
+      tokens.Expect("ZONE");
+    }
     if (type.is_text() && tokens.Accept("(")) {
       ParseWholeNumber(tokens);
       tokens.Expect(")");
     }
     return type;
   }
+  const std::string_view instead = InsteadOfType(word.text);
   tokens.Fail(word.text,
               InvalidArgument("there is no type \"{}\"; the types are BOOL, INT64, DOUBLE, "
                               "DECIMAL(p,s), STRING, BYTES and TIMESTAMP",
                               Excerpt(word.text)),
-              near_miss.Hint());
+              instead.empty() ? near_miss.Hint() : instead);
   return {};
 }
 
@@ -157,11 +188,7 @@ CreateTable ParseCreateTable(TokenStream& tokens) {
   table.name = ParseTableName(tokens);
   tokens.Expect("(");
   do {
-    if (AcceptPrimaryKey(tokens, table)) {
-      table.key = tokens.ExpectColumnList();
-    } else {
-      ParseColumn(tokens, table);
-    }
+    ParseColumnOrKey(tokens, table);
   } while (tokens.Accept(","));
   if (!tokens.Accept(")")) tokens.FailExpecting("\",\" or \")\"", {"PRIMARY KEY", "NOT NULL"});
   while (AcceptOption(tokens, table)) {
@@ -176,12 +203,16 @@ AddColumn ParseAlterTable(TokenStream& tokens) {
   }
   tokens.Expect("TABLE");
   CreateTable table{.name = ParseTableName(tokens)};
-  tokens.RefuseUnsupported({"DROP", "RENAME", "ALTER"});
+  if (const Token next = tokens.next(); next.Is("DROP") || next.Is("RENAME") || next.Is("ALTER")) {
+    tokens.FailUnsupported(next.text, "any change to a table but ADD COLUMN");
+  }
   tokens.Expect("ADD");
   tokens.Accept("COLUMN");
   const Place start = tokens.next().text;
+  if (AcceptIfNotExists(tokens))
+    tokens.FailUnsupported(tokens.Since(start), "IF NOT EXISTS for a column");
   ParseColumn(tokens, table);
-  if (!table.key.empty() || table.columns.front().not_null) {
+  if (table.columns.front().not_null) {
     tokens.Fail(tokens.Since(start),
                 InvalidArgument("an added column is NULL in the rows that exist, so it cannot be "
                                 "NOT NULL or a key"));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/base/limits.h"
+#include "common/query/sql/dialects.h"
 #include "common/query/sql/near_miss.h"
 
 namespace livegrid::sql {
@@ -19,10 +20,13 @@ constexpr auto kReservedWords = std::to_array<std::string_view>(
 constexpr auto kOperandWords =
     std::to_array<std::string_view>({"case", "false", "not", "null", "true"});
 
-// These may be names, but an alias without AS would hide the clause that they start.
+// These may be names, but an alias without AS would hide what they start, here or in other
+// dialects.
 constexpr auto kClauseWords = std::to_array<std::string_view>(
-    {"commit", "cross", "except", "expect", "full", "inner", "intersect", "left", "natural",
-     "offset", "returning", "right", "set"});
+    {"asc",   "at",      "collate", "commit", "cross",  "desc",    "except",    "expect",
+     "fetch", "filter",  "for",     "full",   "glob",   "inner",   "intersect", "isnull",
+     "left",  "natural", "notnull", "offset", "over",   "qualify", "regexp",    "returning",
+     "right", "set",     "similar", "using",  "window", "with"});
 
 bool IsAmong(const Token& token, std::span<const std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return token.Is(word); });
@@ -146,30 +150,28 @@ void TokenStream::FailExpecting(std::string_view what,
     Fail(next_.text, InvalidArgument("this {} is never closed", NameOfUnclosed(next_)));
     return;
   }
+  if (const ForeignSyntax* foreign = FindForeignSyntax(next_, Ahead(1))) {
+    FailUnsupported(next_.text, foreign->name, foreign->instead);
+    return;
+  }
   NearMiss keyword(next_.text);
   for (const std::string_view candidate : keywords) keyword.Consider(candidate);
   std::string hint = keyword.Hint();
-  if (keywords.size() == 0 && IsAmong(next_, kReservedWords)) {
+  if (last_ == "," && (next_.Is(")") || (next_.Is("FROM") && Ahead(1).kind == TokenKind::kWord))) {
+    hint = "remove the comma before it";
+  } else if (keywords.size() == 0 && IsAmong(next_, kReservedWords)) {
     hint = "this word is reserved; as a name it needs double quotes";
   }
   Fail(next_.text, InvalidArgument("expected {}, but found \"{}\"", what, Excerpt(next_.text)),
        hint);
 }
 
-void TokenStream::RefuseUnsupported(std::initializer_list<std::string_view> features) {
-  for (const std::string_view feature : features) {
-    const size_t blank = feature.find(' ');
-    if (!next_.Is(feature.substr(0, blank))) continue;
-    if (blank == std::string_view::npos) {
-      FailUnsupported(next_.text, feature);
-    } else if (const Token second = Ahead(1); second.Is(feature.substr(blank + 1))) {
-      FailUnsupported(Between(next_.text, second.text), feature);
-    }
-  }
+void TokenStream::FailUnsupported(Place place, std::string_view feature, std::string_view instead) {
+  Fail(place, InvalidArgument("{} is not supported", feature), instead);
 }
 
-void TokenStream::FailUnsupported(Place place, std::string_view feature) {
-  Fail(place, Unimplemented("{} is not supported yet", feature));
+void TokenStream::FailSubquery(Place place) {
+  FailUnsupported(place, "a subquery", "put it in a view, and read or join that");
 }
 
 }  // namespace livegrid::sql

@@ -46,11 +46,11 @@ class TokenStream {
   std::optional<Name> AcceptAlias();
 
   void Fail(Place place, const absl::Status& error, std::string_view hint = {});
-  // Fails at the next token, and suggests the one of `keywords` that it resembles.
+  // Fails at the next token, and suggests the one of `keywords` that it resembles. Syntax of
+  // another dialect is named as such.
   void FailExpecting(std::string_view what, std::initializer_list<std::string_view> keywords = {});
-  // Fails if one of `features`, each a symbol or one or two keywords, comes next.
-  void RefuseUnsupported(std::initializer_list<std::string_view> features);
-  void FailUnsupported(Place place, std::string_view feature);
+  void FailUnsupported(Place place, std::string_view feature, std::string_view instead = {});
+  void FailSubquery(Place place);
 
  private:
   Source source_;

@@ -58,11 +58,66 @@ TEST_F(SqlFunctions, CountAndMapCharactersNotBytes) {
       {"trim('ööaöb€', '€ö')", "'aöb'"},
       {"trim('äa', 'ö')", "'äa'"},
       {"starts_with('größe', 'grö')", "TRUE"},
+      {"strpos('größe', 'ße')", "4"},
       {"'é' like '_'", "TRUE"},
       {"'ÉCOLE' ilike 'éc%'", "TRUE"},
       {"'a' || 1 || 2.50 || true", "'a12.50true'"},
       {"x'01' || 'a' = x'0161'", "TRUE"},
       {"'a' || 1 + 2", "'a3'"},
+  });
+}
+
+// The answers are PostgreSQL's.
+TEST_F(SqlFunctions, SplitText) {
+  ExpectValues({
+      {"split_part('BTC/USD', '/', 1)", "'BTC'"},
+      {"split_part('a--b--', '--', 2)", "'b'"},
+      {"split_part('a/b', '/', 3)", "''"},
+      {"split_part('a/b/c', '/', -1)", "'c'"},
+      {"split_part('a/b/c', '/', -3)", "'a'"},
+      {"split_part('a/b/c', '/', -4)", "''"},
+      {"split_part('abc', '', -1)", "'abc'"},
+      {"split_part('abc', '', 2)", "''"},
+      {"split_part('', '/', 1)", "''"},
+      {"split_part('a', '/', 0)", "fault: split_part()"},
+      {"strpos('abc', 'x')", "0"},
+      {"strpos('', '')", "1"},
+  });
+}
+
+TEST_F(SqlFunctions, TakeAnglesInRadians) {
+  EXPECT_EQ(Number("radians(180)"), std::numbers::pi);
+  EXPECT_NEAR(Number("sin(radians(30)) + cos(radians(60)) + tan(radians(45))"), 2, 1e-12);
+  EXPECT_NEAR(Number("degrees(asin(0.5) + acos(0.5) + atan(1))"), 30 + 60 + 45, 1e-12);
+  EXPECT_NEAR(Number("degrees(atan2(-1, -1))"), -135, 1e-12);
+  ExpectValues({{"asin(1.1)", "fault: asin()"}, {"acos(-1.1)", "fault: acos()"}});
+}
+
+TEST_F(SqlFunctions, ComputeWithIntervals) {
+  const std::string taken = "(timestamp '2024-01-31 09:31' - timestamp '2024-01-31 09:30:05.25')";
+  ExpectValues({
+      {taken + " / interval '1s'", "54.75"},
+      {taken + " between '54s' and interval '1m'", "TRUE"},
+      {taken + " > 0", "TRUE"},
+      {"abs(-" + taken + ") % '10s' = interval '4.75s'", "TRUE"},
+      {"extract(epoch from " + taken + " / 2.0)", "27.375"},
+      {"timestamp '2024-01-01' + 0.29e0 * interval '1s'", "'2024-01-01T00:00:00.290Z'"},
+      {"timestamp '2024-01-01' + coalesce(null, interval '1h', 0)", "'2024-01-01T01:00:00Z'"},
+      {"timestamp '2024-01-01' + -interval '1h30m'", "'2023-12-31T22:30:00Z'"},
+      {"timestamp '2024-01-01' + 1e30 * interval '1s'", "fault: overflow"},
+      {"timestamp '2024-01-01' + null", "NULL"},
+  });
+}
+
+// The answers are those of PostgreSQL's date_bin, from 2000-01-03.
+TEST_F(SqlFunctions, PutTimesInBuckets) {
+  ExpectValues({
+      {"time_bucket(interval '5m', timestamp '2024-01-31 09:39:59.9')", "'2024-01-31T09:35:00Z'"},
+      {"time_bucket('5m', '2024-01-31 09:40')", "'2024-01-31T09:40:00Z'"},
+      {"time_bucket('7m', '1969-12-31 23:58')", "'1969-12-31T23:52:00Z'"},
+      {"time_bucket('1w', '2021-01-03')", "'2020-12-28T00:00:00Z'"},
+      {"time_bucket('52w', '1677-09-22')", "fault: overflow"},
+      {"time_bucket('0s', '2024-01-31')", "fault: time_bucket()"},
   });
 }
 
@@ -102,6 +157,7 @@ TEST_F(SqlFunctions, RoundHalfAwayFromZeroAndKeepDecimalsExact) {
       {"sqrt(2.25) = 1.5 and pow(2, 10) = 1024 and ln(1) = 0 and exp(0) = 1", "TRUE"},
       {"sqrt(-1)", "fault: sqrt()"},
       {"ln(0)", "fault: ln()"},
+      {"log10(0)", "fault: log10()"},
       {"pow(-8, 0.5)", "fault: pow()"},
       {"pow(0, -1)", "fault: division by zero"},
       {"exp(1000)", "fault: overflow"},
@@ -128,8 +184,8 @@ TEST_F(SqlFunctions, CastBetweenTypes) {
       {"'false'::bool", "FALSE"},
       {"x'c3b6'::string", "'ö'"},
       {"x'ff'::string", "fault: a CAST to STRING"},
-      {"'1970-01-01 00:00:01'::timestamp::int", "1000000000"},
-      {"1500000000::timestamp::text", "'1970-01-01T00:00:01.500Z'"},
+      {"timestamptz '1970-01-01 01:00:01.5+01'::text", "'1970-01-01T00:00:01.500Z'"},
+      {"cast(interval '1.5s' as int)", "1500000000"},
       {"cast(null as text) is null", "TRUE"},
   });
 }
@@ -147,6 +203,9 @@ TEST_F(SqlFunctions, TakeTimesApart) {
       {"extract(epoch from interval '1m 500ms')", "60.5"},
       {"epoch_ms(timestamp '1969-12-31 23:59:59.9995')", "-1"},
       {"epoch_ms(1700000000123)", "'2023-11-14T22:13:20.123Z'"},
+      {"epoch_us(epoch_ns(-1))", "-1"},
+      {"epoch_ns(epoch_us(1700000000123456))", "1700000000123456000"},
+      {"epoch_us(9223372036854775807)", "fault: overflow"},
       {"to_timestamp(1700000000)", "'2023-11-14T22:13:20Z'"},
       {"to_timestamp(1700000000.000000001)", "'2023-11-14T22:13:20.000000001Z'"},
       {"to_timestamp(1.7000000001e9)", "'2023-11-14T22:13:20.100Z'"},
@@ -320,6 +379,13 @@ TEST_F(SqlFunctions, AgreeWithSqliteOverSeveralTilesOfRandomRows) {
                                  "s like '%' || cast(y as text) || '%'",
                                  "s like '%a_%' escape 'a'",
                                  "abs(i)",
+                                 "sign(i) + sign(f)",
+                                 "b is true",
+                                 "b is not false",
+                                 "i > 0 is false",
+                                 "i is distinct from nullif(id % 3, 0)",
+                                 "s is not distinct from nullif(s, 'a')",
+                                 "i is not distinct from null",
                                  "cast(f as integer)",
                                  "cast(round(f) as integer)",
                                  "cast(floor(f) as integer)",

@@ -84,7 +84,10 @@ TEST_F(SqlErrors, OfSyntax) {
                    {"select * from t where s = {'open}", "string is never closed"},
                    {"select * from t {/* open}", "comment is never closed"},
                    {"select {0x1f} from t", "found \"0x1f\""},
-                   {"select {?} from t", "found \"?\""},
+                   {"select {@} from t", "found \"@\""},
+                   {"select id, {from} t", "remove the comma"},
+                   {"select id, {from}, i from t", "reserved"},
+                   {"select max(i{,} 1) from t", "greatest()"},
                    {"select {\"\"} from t", "empty"},
                    {"select {x'abc'} from t", "hexadecimal"},
                    {"select * from t; {select} * from t", "one statement"},
@@ -106,6 +109,7 @@ TEST_F(SqlErrors, OfNames) {
                    {"select {orders}.id from orders o", "did you mean \"o\"?"},
                    {"select {x}.* from t", "no table named \"x\""},
                    {"select * from t where s = {\"BMW\"}", "single quotes"},
+                   {"select i * 2 as twice from t where {twice} > 1", "repeat its expression"},
                    {"update t set {nope} = 1", "no column \"nope\""},
                    {"create table u (a int, primary key ({b}))", "no column \"b\""},
                });
@@ -115,6 +119,9 @@ TEST_F(SqlErrors, OfTypes) {
   ExpectErrors(absl::StatusCode::kInvalidArgument,
                {
                    {"select * from t where i = {'5'}", "cannot compare INT64 with the STRING '5'"},
+                   {"select * from t where b = {'true'}", "without quotes"},
+                   {"select * from t where ts > {1700000000}", "to_timestamp()"},
+                   {"select * from t where i is {true}", "cannot compare INT64"},
                    {"select * from t where s = {y}", "cannot compare STRING with BYTES"},
                    {"select * from t where b = {1}", "cannot compare BOOL"},
                    {"select * from t where s = {null + 1}", "cannot compare STRING"},
@@ -157,6 +164,8 @@ TEST_F(SqlErrors, OfRange) {
       absl::StatusCode::kOutOfRange,
       {
           {"insert into t (id) values ({9223372036854775808})", "overflow"},
+          {"insert into t (id) values ({3 * 0.5})", "a fraction where"},
+          {"insert into t (id) values ({1e19 * 1})", "column \"id\": overflow"},
           {"insert into t (id) values (1 + {1 / 0})", "division by zero"},
           {"insert into t (id, d) values (1, {100000 * 100000})", "column \"d\": overflow"},
           {"select {1e999} from t", "overflow"},
@@ -175,6 +184,8 @@ TEST_F(SqlErrors, OfTableDefinitions) {
           {"create table u (a int, primary key (a, {a}))", "named twice"},
           {"create table u (a int primary key, b int) partition by ({b})", "partition column"},
           {"create table u (a {strng})", "did you mean \"STRING\"?"},
+          {"create table u ({a int primary key null})", "cannot also be declared NULL"},
+          {"create table u (a int, {primry} key (a))", "did you mean \"PRIMARY\"?"},
           {"create table u (a {decimal})", "needs a precision"},
           {"create table u (a {decimal(39,2)})", "limit of 38"},
           {"create table u (a {decimal(2,3)})", "larger than the precision"},
@@ -212,6 +223,10 @@ TEST_F(SqlErrors, OfGroupsOrderAndWindows) {
                    {"select {sum(s)} from t", "sum() needs a number, not STRING"},
                    {"select sum({*}) from t", "expected an expression"},
                    {"select i from t order by {2}", "from 1 to 1, not 2"},
+                   {"select i from t order by {'i'}", "a name takes double quotes"},
+                   {"select count(*) from t group by {$1}", "a parameter cannot name a column"},
+                   {"select sum(i) filter (where {i}) from t", "FILTER needs a condition"},
+                   {"select {abs(i) filter (where b)} from t", "only an aggregate takes FILTER"},
                    {"select i from t group by {0}", "from 1 to 1, not 0"},
                    {"select distinct i from t order by {s}", "only what is selected"},
                    {"select i from t order by i nulls {frist}", "did you mean \"FIRST\"?"},
@@ -241,13 +256,13 @@ TEST_F(SqlErrors, OfFunctionsAndOperators) {
                    {"select date_trunc({'eon'}, ts) from t", "year, quarter, month"},
                    {"select date_trunc({s}, ts) from t", "one of the units"},
                    {"select json_value(s, {'a.b'}) from t", "not a JSON path"},
+                   {"select json_value(s, {'$.*'}) from t", "not a JSON path"},
+                   {"select json_value(s, {'$.a.size()'}) from t", "not a JSON path"},
                    {"select {i} like 'a' from t", "LIKE needs a STRING, not INT64"},
                    {"select s ~ {'(a'} from t", "missing )"},
                    {"select s like {'a!'} escape '!' from t", "ends in its escape"},
-                   {"select ts + {5} from t", "not by a bare number"},
-                   {"select ts + {ts} from t", "not by TIMESTAMP"},
-                   {"select {1 - ts} from t", "cannot subtract a TIMESTAMP"},
-                   {"select {interval '1 year'} from t", "fixed length"},
+                   {"select {cast(ts as int)} from t", "epoch_ns()"},
+                   {"select {1700000000::timestamp} from t", "to_timestamp()"},
                });
   EXPECT_THAT(ErrorOf(CompileQuery("select * from t where ts > now()", catalogue())),
               AllOf(HasSubstr("live query"), HasSubstr("TTL")));
@@ -273,15 +288,81 @@ TEST_F(SqlErrors, ParametersMustBeValuesThatAColumnCouldHold) {
   }
 }
 
-TEST_F(SqlErrors, SayWhatIsNotSupportedYet) {
-  Cases cases;
-  for (const char* statement :
-       {"select * from t where i in ({select} 1)", "select * from {other.tables}",
-        "select i from t {union} select i from t", "select sum(i) {over} () from t",
-        "alter table t {drop} column i"}) {
-    cases.emplace_back(statement, "is not supported yet");
+TEST_F(SqlErrors, AnIntervalDoesNotMixWithPlainNumbers) {
+  Cases cases = {
+      {"select ts + {ts} from t", "expected an interval, not TIMESTAMP"},
+      {"select {1 - ts} from t", "cannot subtract a TIMESTAMP"},
+      {"select ts > {interval '5m'} from t", "cannot compare TIMESTAMP with an interval"},
+      {"select {interval '1 year'} from t", "fixed length"},
+      {"select {interval '1M'} from t", "fixed length"},
+      {"select {interval '-1 day 2 hours'} from t", "ambiguous"},
+  };
+  for (const char* value :
+       {"ts + {5}", "ts + {60 * 5}", "ts - {i}", "ts + {(ts - ts)::int}", "ts - ts > {5}",
+        "{i} between interval '1s' and interval '2s'", "ts - ts in (0, 0, 0, 0, {5})",
+        "{i} in (0, 0, 0, 0, interval '1s')", "interval '1s' + {1}", "abs(ts - ts) % {2}",
+        "coalesce(ts - ts, {1})", "least(-interval '1s', null) < {1}",
+        "case when b then ts - ts end < {1}", "avg(ts - ts) > {5}", "min(ts) + {count(ts - ts)}",
+        "extract(epoch from {i})", "time_bucket({300}, ts)"}) {
+    cases.emplace_back(fmt::format("select {} from t", value), "not a plain number");
   }
-  ExpectErrors(absl::StatusCode::kUnimplemented, cases);
+  cases.emplace_back("select ts - ts from t group by 1 having ts - ts > {5}", "not a plain number");
+  for (const char* value : {"1 / {interval '1s'}", "interval '1s' * {interval '1s'}",
+                            "epoch_ms({ts - ts})", "extract(minute from {ts - ts})"}) {
+    cases.emplace_back(fmt::format("select {} from t", value), "divide it by a unit");
+  }
+  ExpectErrors(absl::StatusCode::kInvalidArgument, cases);
+}
+
+TEST_F(SqlErrors, NameWhatOtherDialectsHaveAndWhatToWriteInstead) {
+  ExpectErrors(absl::StatusCode::kInvalidArgument,
+               {
+                   {"select * from t where i in ({select} 1)", "a subquery is not supported"},
+                   {"select * from {(}select * from t) x", "a subquery is not supported"},
+                   {"insert into t {select} * from t", "a subquery is not supported"},
+                   {"{with} x as (select 1) select * from x", "in a view"},
+                   {"select * from {other.tables}", "with a dot is not supported"},
+                   {"select i from t {union} select i from t", "UNION is not supported"},
+                   {"select sum(i) {over} () from t", "a window function is not supported"},
+                   {"select distinct {on} (i) i from t", "DISTINCT ON is not supported"},
+                   {"select i from t {fetch} first 1 rows only", "LIMIT n"},
+                   {"select i from t limit {all}", "leave LIMIT out"},
+                   {"select s{->}>'a' from t", "json_value"},
+                   {"select * from t where i = {?}", "$1"},
+                   {"select * from t where ts > {date} '2024-01-31'", "use TIMESTAMP"},
+                   {"insert into t (id) values (1) {on} conflict do nothing", "UPSERT"},
+                   {"insert into t (id, ts) values (1, {current_timestamp})", "now()"},
+                   {"delete from t {limit} 1", "LIMIT in a write is not supported"},
+                   {"create table u (a int primary key, {unique} (a))", "only the primary key"},
+                   {"create table u (a int primary key, b int {default} 0)", "DEFAULT is not"},
+                   {"alter table t {drop} column i", "but ADD COLUMN is not supported"},
+                   {"alter table t add {if not exists} c int", "IF NOT EXISTS for a column"},
+               });
+  ExpectErrors(absl::StatusCode::kNotFound,
+               {{"select {ifnull}(i, 0) from t", "coalesce"},
+                {"select * from t where ts > {current_date}", "date_trunc('day', now())"}});
+}
+
+TEST_F(SqlErrors, AWordThatWouldStartSomethingElseIsAnAliasOnlyAfterAs) {
+  ExpectErrors(absl::StatusCode::kInvalidArgument,
+               {{"select i {isnull} from t", "write IS NULL"},
+                {"select * from t {desc}", "expected the end of the statement"}});
+  EXPECT_TRUE(IsOk(Compile("select i as isnull, i as desc from t as window", catalogue())));
+}
+
+TEST_F(SqlErrors, AreNoneForATableAsPostgresqlSpellsIt) {
+  const Schema table =
+      PlanOf<CreateTablePlan>(
+          "create table u (a int8, b float8, c character varying(9), d timestamp with time zone, "
+          "e timestamp without time zone, constraint int, constraint pk primary key (a))")
+          .schema;
+  std::vector<DataType> types;
+  for (const ColumnSpec& column : std::span(table.columns).subspan(kFirstUserColumn)) {
+    types.push_back(column.type);
+  }
+  EXPECT_THAT(types, testing::ElementsAre(kInt64Type, kDoubleType, kStringType, kTimestampType,
+                                          kTimestampType, kInt64Type));
+  EXPECT_THAT(table.key, testing::ElementsAre(kFirstUserColumn));
 }
 
 TEST_F(SqlErrors, LimitsAllowTheirValueAndNameIt) {

@@ -197,6 +197,7 @@ TEST_F(Native, AMistakeIsFoundWhenTheQueryIsMade) {
     EXPECT_THAT(Ask(fmt::format("select {}(distinct v) from t", function)),
                 HasSubstr("take DISTINCT"));
   }
+  EXPECT_THAT(Ask("select twice(v) filter (where true) from t"), HasSubstr("only an aggregate"));
   EXPECT_THAT(Ask("select id, median(v) from t"), HasSubstr("must be in GROUP BY"));
   EXPECT_THAT(Read(Subscribe("select median(v) from t")),
               HasSubstr("median() cannot be used in a live query"));
@@ -279,6 +280,7 @@ TEST_F(Native, NodesReduceTheirRowsAndTheGatewayMergesThem) {
                 "having median(v) > 3 order by wsum(v, -1)"),
             "2 30 3 5 15;1 24 3 4 12;");
   EXPECT_EQ(Ask("select distinct wsum(1, 5) from t group by g"), "15;");
+  EXPECT_EQ(Ask("select wsum(v, w) filter (where g = 2) from t"), "30;");
   EXPECT_EQ(Use().states, 0);
 }
 
