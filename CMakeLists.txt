@@ -23,8 +23,9 @@ livegrid_library(node
           lvc-node/replica lvc-node/replication lvc-node/store lvc-node/writes
   LINK livegrid_api)
 livegrid_library(gateway
-  FOLDERS gateway gateway/access gateway/admin gateway/archive gateway/door gateway/feed
-          gateway/results gateway/session gateway/routing gateway/system
+  FOLDERS gateway gateway/access gateway/admin gateway/archive gateway/delivery gateway/door
+          gateway/feed gateway/hub gateway/results gateway/routing gateway/session gateway/sql
+          gateway/system
   LINK livegrid_api OpenSSL::Crypto)
 livegrid_library(client FOLDERS client/cpp LINK livegrid_api)
 livegrid_library(processor FOLDERS processor/host processor/host/plugin processor/views

@@ -47,7 +47,7 @@ livegrid_library(wire FOLDERS common/wire
   LINK livegrid_tls "$<LINK_LIBRARY:WHOLE_ARCHIVE,livegrid_proto>")
 livegrid_library(etcd FOLDERS common/wire/etcd LINK livegrid_wire livegrid_etcd_proto)
 livegrid_protocol(${PROJECT_SOURCE_DIR} common/wire/etcd/etcd TARGET livegrid_etcd_proto)
-livegrid_library(gateway_adapters FOLDERS gateway/adapters
+livegrid_library(gateway_adapters FOLDERS gateway/adapters/grpc
   LINK livegrid_wire gRPC::grpc++_reflection livegrid_gateway)
 livegrid_library(client_adapters FOLDERS client/cpp/adapters LINK livegrid_client livegrid_wire)
 include(cmake/Client.cmake)

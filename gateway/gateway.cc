@@ -26,7 +26,8 @@ class LoopGateway final : public Gateway {
   absl::Status Readiness() const override {
     if (services_.router.out_of_touch())
       return Unavailable("no lvc-node answers; `livegrid status` says why");
-    const bool is_finding_out = !services_.hub->started() && services_.hub->staleness().ok();
+    const bool is_finding_out =
+        !services_.hub->feed().started() && services_.hub->feed().staleness().ok();
     return is_finding_out ? Unavailable("waiting to hear from the partitions") : absl::OkStatus();
   }
 
@@ -48,7 +49,7 @@ class LoopGateway final : public Gateway {
  private:
   void OnMap() {
     std::shared_ptr<Hub>& hub = services_.hub;
-    if (services_.router.map().history != hub->history()) {
+    if (services_.router.map().history != hub->feed().history()) {
       hub->CloseSessions(Unavailable("the grid has been recovered or restored"));
       hub = std::make_shared<Hub>(services_.context, services_.router, services_.administrator);
     }
@@ -73,10 +74,11 @@ Services::Services(GatewayContext given, ClusterMapPtr map)
               context.counters,
               {[this]() -> const ClusterMap& { return router.map(); }, context.functions}}),
       editor(context.loop, context.coordinator, router),
-      administrator({context.loop, context.coordinator, context.nodes,
-                     [this]() -> const ClusterMap& { return router.map(); },
-                     [this] { return hub->started() ? hub->position().get() : nullptr; },
-                     context.seed, context.coordinator_health}),
+      administrator(
+          {context.loop, context.coordinator, context.nodes,
+           [this]() -> const ClusterMap& { return router.map(); },
+           [this] { return hub->feed().started() ? hub->feed().position().get() : nullptr; },
+           context.seed, context.coordinator_health}),
       hub(std::make_shared<Hub>(context, router, administrator)),
       restorer(router, editor) {}
 

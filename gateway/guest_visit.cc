@@ -34,7 +34,7 @@ class GuestVisit final : public Visit {
   void Spend(Duration time) override { guest_->account()->SpendOther(context_.loop.Now(), time); }
   void Hold(size_t bytes) override { holding_.Track(bytes); }
   absl::Status CheckRoomFor(size_t bytes) const override {
-    return bytes > kSmallRequestBytes ? guest_->account()->CheckOwnMemory() : absl::OkStatus();
+    return guest_->account()->CheckRoomFor(bytes);
   }
 
   std::unique_ptr<SessionStream> OpenSession() override {
@@ -52,9 +52,9 @@ class GuestVisit final : public Visit {
     const auto open_session = [&services, guest = guest_] {
       return std::make_unique<Session>(services.hub, guest);
     };
-    services.scripts[id] = std::make_unique<SqlCall>(
-        SqlCall::Context{context_.loop, guest_, open_session, services.router, services.editor,
-                         context_.commons->roster, context_.counters, context_.functions},
+    services.scripts[id] = std::make_unique<Script>(
+        Script::Context{context_.loop, guest_, open_session, services.router, services.editor,
+                        context_.commons->roster, context_.counters, context_.functions},
         std::move(request), [&services, id, done = std::move(done)](SqlResponse response) mutable {
           services.scripts.erase(id);
           done(std::move(response));

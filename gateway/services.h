@@ -7,11 +7,11 @@
 #include "gateway/access/guests.h"
 #include "gateway/admin/administrator.h"
 #include "gateway/admin/restorer.h"
-#include "gateway/catalogue_editor.h"
 #include "gateway/gateway.h"
+#include "gateway/hub/hub.h"
 #include "gateway/routing/router.h"
-#include "gateway/session/hub.h"
-#include "gateway/sql_call.h"
+#include "gateway/sql/catalogue_editor.h"
+#include "gateway/sql/script.h"
 
 namespace livegrid::gateway {
 
@@ -28,7 +28,7 @@ struct Services {
   std::shared_ptr<Hub> hub;  // Its sessions keep one that has been replaced.
   Restorer restorer;
   // A script runs to its end even if its client has gone.
-  absl::btree_map<uint64_t, std::unique_ptr<SqlCall>> scripts;
+  absl::btree_map<uint64_t, std::unique_ptr<Script>> scripts;
   uint64_t last_script = 0;
 };
 

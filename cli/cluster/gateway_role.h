@@ -10,7 +10,7 @@
 #include "cli/serve/server_process.h"
 #include "common/link/remote_nodes.h"
 #include "common/wire/zmq/zmq_bus.h"
-#include "gateway/adapters/grpc_server.h"
+#include "gateway/adapters/grpc/grpc_server.h"
 
 namespace livegrid::cli {
 

@@ -4,7 +4,7 @@
 
 #include "cli/serve/server_flags.h"
 #include "cli/serve/server_process.h"
-#include "gateway/adapters/grpc_server.h"
+#include "gateway/adapters/grpc/grpc_server.h"
 #include "gateway/commons.h"
 
 namespace livegrid::cli {

@@ -52,6 +52,9 @@ ServerProcess::~ServerProcess() {
 void ServerProcess::OpenWebDoor(gateway::WebDoor::Settings settings) {
   http_limits_.header_bytes += limits::kHttpBodyBytes;  // A URL may carry a query.
   http_limits_.connections += settings.connections;
+  settings.on_refused_page = [](const absl::Status& cause) {
+    LogWarning("refused a web page: {}", Message(cause));
+  };
   web_door_ = std::make_unique<gateway::WebDoor>(std::move(settings), counters_);
 }
 

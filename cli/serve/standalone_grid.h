@@ -12,7 +12,7 @@
 #include "common/wire/direct/direct_nodes.h"
 #include "common/wire/direct/embedded_coordinator.h"
 #include "common/wire/direct/thread_loop.h"
-#include "gateway/adapters/grpc_server.h"
+#include "gateway/adapters/grpc/grpc_server.h"
 #include "gateway/gateway.h"
 #include "lvc-node/adapters/data_directory.h"
 #include "lvc-node/node.h"

@@ -15,4 +15,9 @@ size_t Utf8CharacterSize(std::string_view text) {
   return size <= text.size() && IsUtf8(text.substr(0, size)) ? size : 0;
 }
 
+std::string_view Utf8Prefix(std::string_view text, size_t bytes) {
+  while (bytes > 0 && bytes < text.size() && (text[bytes] & 0xc0) == 0x80) --bytes;
+  return text.substr(0, bytes);
+}
+
 }  // namespace livegrid

@@ -10,6 +10,7 @@ namespace {
 
 // While a gateway keeps up nothing is ended, and that must not be held against a user for long.
 constexpr auto kLongestLiveDebt = std::chrono::seconds(1);
+constexpr size_t kSmallRequestBytes = 256 * limits::kKiB;
 constexpr int kMeteredStatements = 2;
 constexpr auto kTurnLength = std::chrono::milliseconds(300);
 constexpr auto kLongestPause = std::chrono::seconds(30);
@@ -59,8 +60,9 @@ bool Account::IsToBlame() const {
   return bytes_.used > limit / kLittleDivisor || whole_->bytes_.used / kHardLimitFactor > limit;
 }
 
-absl::Status Account::CheckOwnMemory() const {
-  return whole_ != nullptr && IsOwnOver() ? CheckMemory() : absl::OkStatus();
+absl::Status Account::CheckRoomFor(size_t bytes) const {
+  return bytes > kSmallRequestBytes && whole_ != nullptr && IsOwnOver() ? CheckMemory()
+                                                                        : absl::OkStatus();
 }
 
 absl::Status Account::CheckMemory() const {

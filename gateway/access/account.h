@@ -34,8 +34,8 @@ class Account {
   // others.
   bool IsOverMemory() const { return IsOwnOver() || IsToBlame(); }
   absl::Status CheckMemory() const;
-  // Only a user can fail this one.
-  absl::Status CheckOwnMemory() const;
+  // For a request of this size. It refuses only a large one, from a user who is over its own limit.
+  absl::Status CheckRoomFor(size_t bytes) const;
 
   // Time is limited in two ways, each to the account's share. What its queries cost on the live
   // feed cannot wait, so the costliest are ended. All else is put off: see paused_until.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "common/api/admin.h"
-#include "gateway/catalogue_editor.h"
 #include "gateway/routing/router.h"
+#include "gateway/sql/catalogue_editor.h"
 
 namespace livegrid::gateway {
 

@@ -26,7 +26,7 @@ void FeedWatch::Hear(const Publication& publication) {
   for (const PartitionMark& head : publication.heads) heard(head.partition);
 }
 
-void FeedWatch::Tick(const Position* live) {
+bool FeedWatch::Tick(const Position* live) {
   std::vector<PartitionId> quiet;
   for (PartitionId id{}; Raw(id) < partitions_.size(); id = Next(id)) {
     Partition& partition = partitions_[Raw(id)];
@@ -49,18 +49,22 @@ void FeedWatch::Tick(const Position* live) {
 
   if (staleness_.ok()) {
     staleness_ = FindTrouble(kStaleTicks);
-  } else if (!FindTrouble(kUsualTicks).ok()) {
+    return !staleness_.ok();
+  }
+  if (!FindTrouble(kUsualTicks).ok()) {
     current_at_.reset();
   } else if (!current_at_) {
     current_at_ = feed_.heads();
     wake_.Pull();
   }
+  return false;
 }
 
-void FeedWatch::CheckCaughtUp(const Position& live) {
-  if (!current_at_ || !live.Covers(*current_at_)) return;
+bool FeedWatch::CheckCaughtUp(const Position& live) {
+  if (!current_at_ || !live.Covers(*current_at_)) return false;
   current_at_.reset();
   staleness_ = absl::OkStatus();
+  return true;
 }
 
 void FeedWatch::Ask(const std::vector<PartitionId>& partitions) {

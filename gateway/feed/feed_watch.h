@@ -21,11 +21,13 @@ class FeedWatch {
 
   void Hear(const Publication& publication);
   // Every limits::kHeartbeatInterval, with where the live feed is heading; null if it has no start.
-  void Tick(const Position* live);
+  // Returns whether it has just gone stale.
+  bool Tick(const Position* live);
 
   // OK, or why copies may be behind. It is OK again once the feed has caught up.
   const absl::Status& staleness() const { return staleness_; }
-  void CheckCaughtUp(const Position& live);
+  // Returns whether it has just ceased to be stale.
+  bool CheckCaughtUp(const Position& live);
 
  private:
   struct Partition {

@@ -27,12 +27,12 @@ class SnapshotReader final : public Snapshot {
 
  private:
   struct Part {
-    Router::OpenScan
-        scan;  // Without partitions if it has failed, and they will be asked for again.
+    // Without partitions if it has failed, and they will be asked for again.
+    Router::OpenScan scan;
     std::optional<ScanPage> page;
     bool heard = false;
-    bool is_binding =
-        false;  // Something of it has been given out that a new scan would contradict.
+    // Something of it has been given out that a new scan would contradict.
+    bool is_binding = false;
   };
   using Parts = std::list<Part>;
 

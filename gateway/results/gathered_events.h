@@ -6,12 +6,12 @@
 #include <span>
 #include <vector>
 
-#include "gateway/results/reader.h"
-#include "gateway/session/delivery.h"
+#include "gateway/delivery/delivery.h"
+#include "gateway/results/result_reader.h"
 
 namespace livegrid::gateway {
 
-using Readers = absl::btree_map<Subscription::Key, Reader*>;
+using Readers = absl::btree_map<Subscription::Key, ResultReader*>;
 
 // The events of results on their way to their readers. A result has only a few in a pass, so those
 // of all results whose rows have the same types are delivered as one batch.
@@ -27,7 +27,7 @@ class GatheredEvents {
 
  private:
   struct Addressee {
-    Reader* reader = nullptr;
+    ResultReader* reader = nullptr;
     const SharedResult* result = nullptr;
   };
   // The rows and the addressees of one Add. Each starts where the previous one ends.

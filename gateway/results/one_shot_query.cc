@@ -7,7 +7,7 @@
 
 namespace livegrid::gateway {
 
-OneShotQuery::OneShotQuery(const FeedContext& context, Reader& reader, size_t max_bytes)
+OneShotQuery::OneShotQuery(const FeedContext& context, ResultReader& reader, size_t max_bytes)
     : context_(context),
       reader_(reader),
       result_(*reader.plan, max_bytes),

@@ -6,8 +6,8 @@
 #include "common/query/results/one_shot_result.h"
 #include "gateway/access/account.h"
 #include "gateway/feed/snapshot.h"
-#include "gateway/results/reader.h"
-#include "gateway/session/convoy.h"
+#include "gateway/hub/convoy.h"
+#include "gateway/results/result_reader.h"
 
 namespace livegrid::gateway {
 
@@ -16,9 +16,9 @@ namespace livegrid::gateway {
 class OneShotQuery {
  public:
   // Starts the scan.
-  OneShotQuery(const FeedContext& context, Reader& reader, size_t max_bytes);
+  OneShotQuery(const FeedContext& context, ResultReader& reader, size_t max_bytes);
 
-  Reader& reader() const { return reader_; }
+  ResultReader& reader() const { return reader_; }
   bool IsScanning() const { return snapshot_ != nullptr; }
   // Does a turn's work. Once there is a status the query is over, and that is how it ended.
   std::optional<absl::Status> Advance();
@@ -27,7 +27,7 @@ class OneShotQuery {
   absl::Status MergePage();
 
   const FeedContext& context_;
-  Reader& reader_;
+  ResultReader& reader_;
   OneShotResult result_;
   Holding holding_;
   std::unique_ptr<Snapshot> snapshot_;

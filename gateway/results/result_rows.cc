@@ -4,7 +4,7 @@
 
 namespace livegrid::gateway {
 
-std::vector<Hit> HitsOnAll(const Reader& reader, size_t rows, EventKind kind) {
+std::vector<Hit> HitsOnAll(const ResultReader& reader, size_t rows, EventKind kind) {
   std::vector<Hit> hits(rows);
   for (uint32_t row = 0; row < rows; ++row) {
     hits[row] = {reader.subscription.projection.get(), reader.subscription.id, row, kind};
@@ -12,7 +12,7 @@ std::vector<Hit> HitsOnAll(const Reader& reader, size_t rows, EventKind kind) {
   return hits;
 }
 
-void SendRows(const Reader& reader, const Changes& rows, Delivery& delivery) {
+void SendRows(const ResultReader& reader, const Changes& rows, Delivery& delivery) {
   delivery.Encode(rows, HitsOnAll(reader, rows.kinds.size(), EventKind::kAdd),
                   [&](Buffer deltas) { reader.owner.sender().Push(std::move(deltas), nullptr); });
 }

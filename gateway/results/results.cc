@@ -1,6 +1,6 @@
 #include "gateway/results/results.h"
 
-#include "gateway/session/hub.h"
+#include "gateway/hub/hub.h"
 #include "gateway/session/subscription_set.h"
 
 namespace livegrid::gateway {
@@ -8,7 +8,7 @@ namespace livegrid::gateway {
 Results::Results(Hub& hub, const FeedContext& context)
     : hub_(hub), context_(context), events_(context.delivery) {}
 
-void Results::Await(Reader& reader, bool again) {
+void Results::Await(ResultReader& reader, bool again) {
   if (reader.subscription.once) {
     unstarted_.Add(reader.subscription, reader);
     return hub_.Wake();
@@ -26,7 +26,7 @@ void Results::Await(Reader& reader, bool again) {
   result->Await(reader);
 }
 
-void Results::Forget(Reader& reader) {
+void Results::Forget(ResultReader& reader) {
   if (reader.awaited != nullptr) reader.awaited->StopAwaiting(reader);
   if (reader.reading != nullptr) reader.reading->StopReading(reader);
   unseated_.Remove(reader.subscription);
@@ -50,7 +50,7 @@ std::shared_ptr<const void> Results::FamilyOf(const ResultShape& shape) {
   return families_.Get(shape.family, [] { return std::monostate(); });
 }
 
-void Results::SeatSoon(Reader& reader) {
+void Results::SeatSoon(ResultReader& reader) {
   unseated_.Add(reader.subscription, reader);
   hub_.Wake();
 }
@@ -74,7 +74,7 @@ void Results::Tend() {
     untended_.erase(number);
     results_.erase(number);
   }
-  unseated_.Offer([](Reader& reader) {
+  unseated_.Offer([](ResultReader& reader) {
     if (!reader.owner.HasRoom() || reader.owner.IsBehind()) return false;
     return reader.awaited->Seat(reader);
   });
@@ -87,7 +87,7 @@ void Results::RestartThoseOnFeed(const absl::Status& cause) {
 }
 
 void Results::AdvanceOneShots() {
-  std::vector<std::pair<Reader*, absl::Status>> ended;
+  std::vector<std::pair<ResultReader*, absl::Status>> ended;
   size_t scans = 0;
   for (const auto& [key, query] : one_shots_) {
     if (auto status = query->Advance()) ended.emplace_back(&query->reader(), *std::move(status));
@@ -95,10 +95,10 @@ void Results::AdvanceOneShots() {
   }
   for (const auto& [reader, status] : ended) reader->owner.End(reader->subscription, status);
   if (scans >= limits::kConcurrentScans) return;
-  unstarted_.Offer([&](Reader& reader) {
+  unstarted_.Offer([&](ResultReader& reader) {
     if (scans >= limits::kConcurrentScans || !reader.owner.HasRoom()) return false;
     one_shots_[reader.subscription.key()] =
-        std::make_unique<OneShotQuery>(context_, reader, hub_.limits().result_bytes);
+        std::make_unique<OneShotQuery>(context_, reader, hub_.context().limits.result_bytes);
     ++scans;
     return true;
   });

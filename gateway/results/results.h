@@ -11,10 +11,10 @@
 
 #include "common/base/interner.h"
 #include "common/query/results/change_memo.h"
+#include "gateway/hub/session_queues.h"
 #include "gateway/results/gathered_events.h"
 #include "gateway/results/one_shot_query.h"
 #include "gateway/results/shared_result.h"
-#include "gateway/session/session_queues.h"
 
 namespace livegrid::gateway {
 
@@ -25,7 +25,7 @@ class Results {
   // For the use of one result at a time.
   struct Scratch {
     std::vector<Match> matches;
-    std::vector<Reader*> readers;
+    std::vector<ResultReader*> readers;
     results::ChangeMemo memo;
   };
 
@@ -34,8 +34,8 @@ class Results {
   Projections& projections() { return projections_; }
 
   // Brings the reader to the result of its plan. Its owner then hears Join, or End if it is `once`.
-  void Await(Reader& reader, bool again);
-  void Forget(Reader& reader);
+  void Await(ResultReader& reader, bool again);
+  void Forget(ResultReader& reader);
 
   // For the hub: before a pass of the live feed ends, between passes, and in any turn.
   void PassOnChanges();
@@ -45,7 +45,7 @@ class Results {
 
   // For a result.
   void PassOnLater(SharedResult& result) { changed_.push_back(&result); }
-  void SeatSoon(Reader& reader);
+  void SeatSoon(ResultReader& reader);
   void TendSoon(SharedResult& result);
   // No new reader will be given it.
   void Unshare(SharedResult& result);
@@ -62,15 +62,15 @@ class Results {
   Scratch scratch_;
   GatheredEvents events_;
 
-  absl::btree_map<uint64_t, std::unique_ptr<SharedResult>>
-      results_;  // By number, so the oldest first.
+  // By number, so the oldest first.
+  absl::btree_map<uint64_t, std::unique_ptr<SharedResult>> results_;
   absl::flat_hash_map<std::string_view, SharedResult*> by_name_;
   absl::btree_set<uint64_t> untended_;
   std::vector<SharedResult*> changed_;
-  SessionQueues<Reader> unseated_;
+  SessionQueues<ResultReader> unseated_;
   uint64_t last_number_ = 0;
 
-  SessionQueues<Reader> unstarted_;
+  SessionQueues<ResultReader> unstarted_;
   absl::btree_map<Subscription::Key, std::unique_ptr<OneShotQuery>> one_shots_;
 };
 

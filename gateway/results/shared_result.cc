@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "gateway/hub/hub.h"
 #include "gateway/results/result_rows.h"
-#include "gateway/session/hub.h"
 #include "gateway/session/subscription_set.h"
 
 namespace livegrid::gateway {
@@ -13,16 +13,16 @@ constexpr uint64_t kFewRows = 1000;
 
 }  // namespace
 
-SharedResult::SharedResult(Hub& hub, uint64_t number, const Reader& first, const ResultShape& shape,
-                           bool again)
+SharedResult::SharedResult(Hub& hub, uint64_t number, const ResultReader& first,
+                           const ResultShape& shape, bool again)
     : hub_(hub),
       input_{.table = first.subscription.table,
              .projection = first.subscription.table->projections.OfInputs(shape.inputs),
              .sink = this,
              .condition = std::make_shared<const Expression>(first.plan->condition)},
       family_(hub.results().FamilyOf(shape)),
-      result_(*first.plan, hub.limits().result_bytes),
-      payers_(*hub.commons().accounts.whole()),
+      result_(*first.plan, hub.context().limits.result_bytes),
+      payers_(*hub.context().commons->accounts.whole()),
       has_window_(first.plan->window.has_value()),
       number_(number),
       name_(shape.fingerprint) {
@@ -44,36 +44,36 @@ uint64_t SharedResult::serial() const { return Waves::kResultsSerial; }
 
 // Readers.
 
-void SharedResult::Await(Reader& reader) {
+void SharedResult::Await(ResultReader& reader) {
   reader.awaited = this;
   payers_.Add(reader.owner.account());
   awaiting_[reader.subscription.key()] = &reader;
   if (input_.on_feed()) hub_.results().SeatSoon(reader);
 }
 
-void SharedResult::StopAwaiting(Reader& reader) {
+void SharedResult::StopAwaiting(ResultReader& reader) {
   Unlist(reader);
   hub_.results().TendSoon(*this);
 }
 
-void SharedResult::Unlist(Reader& reader) {
+void SharedResult::Unlist(ResultReader& reader) {
   reader.awaited = nullptr;
   payers_.Remove(*reader.owner.account());
   awaiting_.erase(reader.subscription.key());
   if (awaiting_.empty()) result_.StopPreparing();
 }
 
-void SharedResult::StopReading(Reader& reader) {
+void SharedResult::StopReading(ResultReader& reader) {
   reader.reading = nullptr;
   payers_.Remove(*reader.owner.account());
-  views_.at(windows_.at(reader.window)).readers.erase(reader.subscription.key());
+  open_windows_.at(windows_.at(reader.window)).readers.erase(reader.subscription.key());
   hub_.results().TendSoon(*this);
 }
 
-std::vector<Reader*> SharedResult::AllReaders() const {
+std::vector<ResultReader*> SharedResult::AllReaders() const {
   Readers all = awaiting_;
-  for (const auto& [id, view] : views_) all.insert(view.readers.begin(), view.readers.end());
-  std::vector<Reader*> readers;
+  for (const auto& [id, open] : open_windows_) all.insert(open.readers.begin(), open.readers.end());
+  std::vector<ResultReader*> readers;
   for (const auto& [key, reader] : all) readers.push_back(reader);
   return readers;
 }
@@ -82,24 +82,24 @@ bool SharedResult::Tend() {
   if (!failure_.ok()) End(input_, failure_);
   if (std::exchange(has_grown_, false)) {
     // All are judged before any is ended, since a user's account is relieved by its last reader.
-    std::vector<std::pair<Reader*, absl::Status>> verdicts;
-    for (Reader* reader : AllReaders()) {
+    std::vector<std::pair<ResultReader*, absl::Status>> verdicts;
+    for (ResultReader* reader : AllReaders()) {
       verdicts.emplace_back(reader, reader->owner.account()->CheckMemory());
     }
     for (const auto& [reader, memory] : verdicts) {
       if (!memory.ok()) reader->owner.End(reader->subscription, memory);
     }
   }
-  absl::erase_if(views_, [&](const auto& entry) {
+  absl::erase_if(open_windows_, [&](const auto& entry) {
     if (!entry.second.readers.empty()) return false;
     if (input_.on_feed()) result_.Close(entry.first);
     windows_.erase(entry.second.window);
     return true;
   });
-  return !awaiting_.empty() || !views_.empty();
+  return !awaiting_.empty() || !open_windows_.empty();
 }
 
-bool SharedResult::Seat(Reader& reader) {
+bool SharedResult::Seat(ResultReader& reader) {
   const Window window = reader.plan->window.value_or(Window());
   const absl::StatusOr<bool> is_sorted = result_.Prepare(window);
   if (!is_sorted.ok()) {
@@ -113,19 +113,19 @@ bool SharedResult::Seat(Reader& reader) {
   return true;
 }
 
-void SharedResult::SendWindow(Reader& reader, Window window) {
+void SharedResult::SendWindow(ResultReader& reader, Window window) {
   // The rows are queued all at once.
   if (reader.owner.sender().AreAllQueuesFull() && std::min(total_, window.limit) > kFewRows) {
     return reader.owner.End(
         reader.subscription,
         LimitExceeded(
             "the result's rows cannot be sent while all queues are over their limit of {} bytes",
-            hub_.limits().all_queues_bytes));
+            hub_.context().limits.all_queues_bytes));
   }
-  const auto [open, is_new] = windows_.try_emplace(window);
-  if (is_new) open->second = result_.Open(window);
-  const WindowId id = open->second;
-  views_[id].window = window;
+  const auto [known, is_new] = windows_.try_emplace(window);
+  if (is_new) known->second = result_.Open(window);
+  const WindowId id = known->second;
+  open_windows_[id].window = window;
 
   reader.owner.sender().Settle();
   if (reader.reading == nullptr) {
@@ -138,14 +138,14 @@ void SharedResult::SendWindow(Reader& reader, Window window) {
   }
   payers_.Add(reader.owner.account());
   Unlist(reader);
-  views_[id].readers[reader.subscription.key()] = &reader;
+  open_windows_[id].readers[reader.subscription.key()] = &reader;
   reader.reading = this;
   reader.window = window;
   reader.total = has_window_ ? std::optional(total_) : std::nullopt;
   reader.owner.Join(reader.subscription);
 }
 
-void SharedResult::SendDifference(Reader& reader, WindowId window) {
+void SharedResult::SendDifference(ResultReader& reader, WindowId window) {
   MergeBuffer difference;
   const auto merge = [&](SharedResult& from, WindowId id, EventKind kind) {
     from.result_.Read(id, [&](WindowId, const Changes& rows, std::span<const EventKind> events) {
@@ -160,7 +160,7 @@ void SharedResult::SendDifference(Reader& reader, WindowId window) {
 
 // Changes.
 
-void SharedResult::Take(Batch& batch, std::span<const Hit> hits, const Convoy* source) {
+void SharedResult::Take(ChangeBatch& batch, std::span<const Hit> hits, const Convoy* source) {
   if (source == nullptr && !std::exchange(changed_, true)) hub_.results().PassOnLater(*this);
   if (!failure_.ok()) return;
   std::vector<Match>& matches = hub_.results().scratch().matches;
@@ -180,9 +180,9 @@ void SharedResult::CheckGrowth() {
   hub_.results().TendSoon(*this);
 }
 
-Reader* SharedResult::AnyReader() const {
-  for (const auto& [id, view] : views_) {
-    if (!view.readers.empty()) return view.readers.begin()->second;
+ResultReader* SharedResult::AnyReader() const {
+  for (const auto& [id, open] : open_windows_) {
+    if (!open.readers.empty()) return open.readers.begin()->second;
   }
   return awaiting_.empty() ? nullptr : awaiting_.begin()->second;
 }
@@ -195,7 +195,7 @@ bool SharedResult::IsPaused() const {
 
 // One reader pays for all, and the next if that one is ended for it.
 void SharedResult::Charge(Subscription& /*input*/, const Cost& cost) {
-  if (Reader* payer = AnyReader()) payer->owner.Charge(payer->subscription, cost);
+  if (ResultReader* payer = AnyReader()) payer->owner.Charge(payer->subscription, cost);
 }
 
 void SharedResult::PassOnChanges() {
@@ -208,20 +208,21 @@ void SharedResult::PassOnChanges() {
   }
   if (!has_window_ || total_ == told) return;
   // A reader whose session is full leaves meanwhile, and takes others with it.
-  std::vector<Reader*>& readers = hub_.results().scratch().readers;
+  std::vector<ResultReader*>& readers = hub_.results().scratch().readers;
   readers.clear();
-  for (const auto& [id, view] : views_) {
-    for (const auto& [key, reader] : view.readers) readers.push_back(reader);
+  for (const auto& [id, open] : open_windows_) {
+    for (const auto& [key, reader] : open.readers) readers.push_back(reader);
   }
-  for (Reader* reader : readers) {
-    if (reader->reading == this) reader->owner.ChangeTotal(reader->subscription, told, total_);
+  for (ResultReader* reader : readers) {
+    if (reader->reading != this) continue;
+    reader->owner.ChangeTotal(reader->subscription, told, total_);
   }
 }
 
 void SharedResult::Flush() {
   if (!failure_.ok()) return;
   failure_ = result_.Flush([&](WindowId id, const Changes& rows, std::span<const EventKind> kinds) {
-    hub_.results().events().Add(*this, views_.at(id).readers, rows, kinds);
+    hub_.results().events().Add(*this, open_windows_.at(id).readers, rows, kinds);
   });
   if (!failure_.ok()) return;
   total_ = result_.total();
@@ -252,12 +253,12 @@ void SharedResult::RestartIfOnFeed(const absl::Status& cause) {
 
 void SharedResult::Restart(Subscription& /*input*/, const absl::Status& cause) {
   Retire();
-  for (Reader* reader : AllReaders()) reader->owner.Restart(reader->subscription, cause);
+  for (ResultReader* reader : AllReaders()) reader->owner.Restart(reader->subscription, cause);
 }
 
 void SharedResult::End(Subscription& /*input*/, const absl::Status& cause) {
   Retire();
-  for (Reader* reader : AllReaders()) reader->owner.End(reader->subscription, cause);
+  for (ResultReader* reader : AllReaders()) reader->owner.End(reader->subscription, cause);
 }
 
 }  // namespace livegrid::gateway

@@ -11,7 +11,7 @@
 #include "common/query/results/result_shape.h"
 #include "gateway/results/gathered_events.h"
 #include "gateway/results/payers.h"
-#include "gateway/results/reader.h"
+#include "gateway/results/result_reader.h"
 
 namespace livegrid::gateway {
 
@@ -23,7 +23,7 @@ class Hub;
 class SharedResult final : public Sink {
  public:
   // With `again`, an earlier one has failed, and this one waits a moment.
-  SharedResult(Hub& hub, uint64_t number, const Reader& first, const ResultShape& shape,
+  SharedResult(Hub& hub, uint64_t number, const ResultReader& first, const ResultShape& shape,
                bool again);
   ~SharedResult() override;
 
@@ -35,9 +35,9 @@ class SharedResult final : public Sink {
   // The live feed's time, for PassOnChanges.
   void Charge(Duration time) { Charge(input_, {.time = time, .live = true}); }
 
-  void Await(Reader& reader);
-  void StopAwaiting(Reader& reader);
-  void StopReading(Reader& reader);
+  void Await(ResultReader& reader);
+  void StopAwaiting(ResultReader& reader);
+  void StopReading(ResultReader& reader);
 
   // Before the live feed's pass ends, if it has given this anything.
   void PassOnChanges();
@@ -45,7 +45,7 @@ class SharedResult final : public Sink {
   // the result is still wanted. The second gives a reader that awaits it its rows, unless they
   // take another turn to sort.
   bool Tend();
-  bool Seat(Reader& reader);
+  bool Seat(ResultReader& reader);
   void RestartIfOnFeed(const absl::Status& cause);
 
   uint64_t serial() const override;
@@ -55,8 +55,8 @@ class SharedResult final : public Sink {
   bool CanMerge() const override { return false; }
   absl::Status CheckPace() const override { return absl::OkStatus(); }
   bool IsBehind() const override { return false; }
-  void Take(Batch& batch, std::span<const Hit> hits, const Convoy* source) override;
-  void Pause(const Convoy& /*source*/) override {}
+  void Take(ChangeBatch& batch, std::span<const Hit> hits, const Convoy* source) override;
+  void EndSlice(const Convoy& /*source*/) override {}
   void EndPass(const Convoy& /*source*/) override {}
   void Join(Subscription& input) override;
   void Leave(Subscription& /*input*/) override {}
@@ -64,19 +64,19 @@ class SharedResult final : public Sink {
   void End(Subscription& input, const absl::Status& cause) override;
 
  private:
-  struct View {
+  struct OpenWindow {
     Window window;
     Readers readers;
   };
 
   // Takes it off `awaiting_`.
-  void Unlist(Reader& reader);
+  void Unlist(ResultReader& reader);
   void Flush();
   void CheckGrowth();
-  Reader* AnyReader() const;
-  void SendWindow(Reader& reader, Window window);
-  void SendDifference(Reader& reader, WindowId window);
-  std::vector<Reader*> AllReaders() const;
+  ResultReader* AnyReader() const;
+  void SendWindow(ResultReader& reader, Window window);
+  void SendDifference(ResultReader& reader, WindowId window);
+  std::vector<ResultReader*> AllReaders() const;
   void Retire();
 
   Hub& hub_;
@@ -91,7 +91,7 @@ class SharedResult final : public Sink {
   uint64_t total_ = 0;
   size_t counted_bytes_ = 0;
 
-  absl::btree_map<WindowId, View> views_;
+  absl::btree_map<WindowId, OpenWindow> open_windows_;
   absl::btree_map<Window, WindowId> windows_;
   Readers awaiting_;
   uint64_t number_;

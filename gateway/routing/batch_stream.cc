@@ -4,14 +4,6 @@
 
 namespace livegrid::gateway {
 
-absl::Status CheckAttempt(const Attempt& attempt) {
-  if (attempt.writer == WriterId{} || attempt.number > attempt.acknowledged) {
-    return absl::OkStatus();
-  }
-  return InvalidArgument("a write with a writer id needs a number above {}, not {}",
-                         Raw(attempt.acknowledged), Raw(attempt.number));
-}
-
 BatchStream::BatchStream(Executor& executor, Router& router, Counters& counters, GuestPtr guest)
     : router_(router),
       counters_(counters),
@@ -45,7 +37,7 @@ absl::StatusOr<RoutedWrite> BatchStream::Route(const Attempt& attempt, Buffer ba
     return LimitExceeded("the batch has {} bytes, over the limit of {}", batch.size(),
                          limits::kBatchBytes);
   }
-  if (batch.size() > kSmallRequestBytes) LG_RETURN_IF_ERROR(guest_->account()->CheckOwnMemory());
+  LG_RETURN_IF_ERROR(guest_->account()->CheckRoomFor(batch.size()));
   LG_ASSIGN_OR_RETURN(WriteBatch decoded, WriteBatch::Decode(std::move(batch)));
   if (decoded.operations().size() > limits::kBatchOperations) {
     return LimitExceeded("the batch has {} operations, over the limit of {}",

@@ -53,10 +53,4 @@ class BatchStream final : public WriteStream {
   Lifetime lifetime_;
 };
 
-// A batch or a script up to this size is taken even from a user who is over its memory limit.
-inline constexpr size_t kSmallRequestBytes = 256 * limits::kKiB;
-
-// Refuses a number that could not make a retry safe.
-absl::Status CheckAttempt(const Attempt& attempt);
-
 }  // namespace livegrid::gateway

@@ -13,6 +13,14 @@ constexpr Duration kLongestDelay = std::chrono::milliseconds(50);
 
 }  // namespace
 
+absl::Status CheckAttempt(const Attempt& attempt) {
+  if (attempt.writer == WriterId{} || attempt.number > attempt.acknowledged) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument("a write with a writer id needs a number above {}, not {}",
+                         Raw(attempt.acknowledged), Raw(attempt.number));
+}
+
 absl::StatusOr<WriteOutcome> WithoutRetry(absl::StatusOr<WriteOutcome> outcome) {
   if (!absl::IsUnavailable(outcome.status())) return outcome;
   return OutcomeUnknown("outcome unknown: the write may have been applied, wholly or in part: {}",
@@ -59,7 +67,7 @@ void WriteRouter::Write(Attempt attempt, std::shared_ptr<const WriteWork> work,
                           .acknowledged = attempt.acknowledged,
                           .first_sent = now - std::max(attempt.age, Duration::zero()),
                           .work = std::move(work)},
-              .deadline = now + limits::kPrimaryPatience,
+              .started = now,
               .done = std::move(done),
               .links_left = links.size()});
   Send(write, links);
@@ -78,7 +86,7 @@ void WriteRouter::Send(const std::shared_ptr<Pending>& write,
     request.links = share;
     auto answered = [this, write, share = std::move(share)](absl::StatusOr<WriteOutcome> part) {
       if (absl::IsUnavailable(part.status())) {
-        if (executor_.Now() < write->deadline) return Park(write, share);
+        if (executor_.Now() < write->started + limits::kPrimaryPatience) return Park(write, share);
         std::vector<PartitionId> partitions(share.size());
         std::ranges::transform(share, partitions.begin(), &WriteRequest::Link::partition);
         part = Unserved(std::move(partitions), part.status());
@@ -86,8 +94,7 @@ void WriteRouter::Send(const std::shared_ptr<Pending>& write,
       MergeOutcome(std::move(part), write->outcome);
       write->links_left -= share.size();
       if (write->links_left > 0) return;
-      counters_.Observe(Latency::kWrite,
-                        executor_.Now() - (write->deadline - limits::kPrimaryPatience));
+      counters_.Observe(Latency::kWrite, executor_.Now() - write->started);
       write->done(std::move(write->outcome));
     };
     primaries_.Find(node).Write(std::move(request), lifetime_.Guard(std::move(answered)));

@@ -14,6 +14,9 @@
 
 namespace livegrid::gateway {
 
+// Refuses a number that could not make a retry safe.
+absl::Status CheckAttempt(const Attempt& attempt);
+
 // For a client without a writer id, which could not repeat an unanswered write safely.
 absl::StatusOr<WriteOutcome> WithoutRetry(absl::StatusOr<WriteOutcome> outcome);
 
@@ -44,7 +47,7 @@ class WriteRouter {
   struct Pending {
     uint64_t serial = 0;
     WriteRequest request;  // Without links.
-    Time deadline;
+    Time started;
     Callback<absl::StatusOr<WriteOutcome>> done;
     absl::StatusOr<WriteOutcome> outcome = WriteOutcome();
     size_t links_left = 0;

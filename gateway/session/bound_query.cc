@@ -84,4 +84,10 @@ absl::StatusOr<BoundQuery> BindQuery(std::string_view query, Arguments arguments
   return bind(catalogue);
 }
 
+size_t BytesOfQuery(std::string_view text, std::span<const Value> parameters) {
+  std::string values;
+  for (const Value& value : parameters) AppendValueText(value, values);
+  return text.size() + values.size() + parameters.size_bytes();
+}
+
 }  // namespace livegrid::gateway

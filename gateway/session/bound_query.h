@@ -46,4 +46,7 @@ absl::StatusOr<BoundQuery> BindQuery(std::string_view query, Arguments arguments
                                      const std::optional<Binding>& earlier,
                                      const Rights& rights = {});
 
+// About what it takes to keep them.
+size_t BytesOfQuery(std::string_view text, std::span<const Value> parameters);
+
 }  // namespace livegrid::gateway

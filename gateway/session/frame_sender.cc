@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/limits.h"
-#include "gateway/session/hub.h"
+#include "gateway/hub/hub.h"
 
 namespace livegrid::gateway {
 namespace {
@@ -21,7 +21,7 @@ FrameSender::FrameSender(Hub& hub, Account& account, Callback<SubscriptionId> on
     : hub_(hub),
       account_(account),
       on_failed_(std::move(on_failed)),
-      convoy_window_(std::min(hub.limits().session_queue_bytes / 4, kConvoyWindowBytes)),
+      convoy_window_(std::min(hub.context().limits.session_queue_bytes / 4, kConvoyWindowBytes)),
       outbox_(hub.counters()),
       flush_(hub.executor(), [this] { Flush(); }),
       merge_(hub.executor(), [this] {
@@ -36,13 +36,13 @@ FrameSender::~FrameSender() {
 
 const PositionPtr& FrameSender::position() const {
   if (behind_ != nullptr) return behind_->position();
-  return held_at_ ? held_at_ : hub_.position();
+  return held_at_ ? held_at_ : hub_.feed().position();
 }
 
 // Limits.
 
 bool FrameSender::AreAllQueuesFull() const {
-  return hub_.counters().Get(Counter::kQueuedBytes) > hub_.limits().all_queues_bytes;
+  return hub_.counters().Get(Counter::kQueuedBytes) > hub_.context().limits.all_queues_bytes;
 }
 
 bool FrameSender::HasRoom() const {
@@ -55,7 +55,7 @@ bool FrameSender::HasRoom() const {
 
 absl::Status FrameSender::CheckLimits(double share) const {
   const auto held = static_cast<double>(bytes() - std::min(bytes(), uncounted_bytes_));
-  const GatewayLimits& limits = hub_.limits();
+  const GatewayLimits& limits = hub_.context().limits;
   if (held > share * limits.session_queue_bytes) {
     return LimitExceeded("the client reads too slowly for the session's queue limit of {} bytes",
                          limits.session_queue_bytes);
@@ -100,12 +100,13 @@ void FrameSender::BeginLivePass() {
   hub_.EndFrameAfterPass(*this);
   const bool early =
       spacing_ > Duration::zero() && hub_.executor().Now() < last_live_frame_ + spacing_;
-  const bool slow = outbox_.HasFrame() &&
-                    outbox_.bytes() > std::min(hub_.tuning().merge_after_bytes, convoy_window_);
-  if (!held_at_ && (early || slow)) held_at_ = hub_.position();
+  const bool slow =
+      outbox_.HasFrame() &&
+      outbox_.bytes() > std::min(hub_.context().tuning.merge_after_bytes, convoy_window_);
+  if (!held_at_ && (early || slow)) held_at_ = hub_.feed().position();
 }
 
-void FrameSender::TakeLive(Batch& batch, std::span<const Hit> hits) {
+void FrameSender::TakeLive(ChangeBatch& batch, std::span<const Hit> hits) {
   BeginLivePass();
   if (held_at_ && !std::ranges::all_of(hits, &Hit::every_change)) {
     unmerged_.clear();
@@ -183,7 +184,7 @@ void FrameSender::EndLiveFrame() {
 
 // Everything else.
 
-void FrameSender::Take(Batch& batch, std::span<const Hit> hits, const Convoy& source) {
+void FrameSender::Take(ChangeBatch& batch, std::span<const Hit> hits, const Convoy& source) {
   if (source.IsMergeable() && (IsBackedUp() || catching_up_.contains(&source))) {
     MergeBuffer& merged = catching_up_[&source];
     for (const Hit& hit : hits) merged.Add(batch.changes(), hit);
@@ -205,7 +206,7 @@ void FrameSender::Push(Buffer deltas, const Convoy* source) {
   if (receiver_) flush_.Pull();
 }
 
-void FrameSender::Pause(const Convoy& source) {
+void FrameSender::EndSlice(const Convoy& source) {
   if (catching_up_.contains(&source) && HasRoom()) Drain(source);
 }
 
@@ -295,7 +296,7 @@ void FrameSender::Flush() {
   if (closed()) return std::exchange(receiver_, nullptr)(closed_);
   if (!outbox_.CanSend()) return;
   const size_t before = outbox_.bytes();
-  FrameMessage message = outbox_.Take(hub_.tuning().frame_message_bytes);
+  FrameMessage message = outbox_.Take(hub_.context().tuning.frame_message_bytes);
   uncounted_bytes_ -= std::min(uncounted_bytes_, before - outbox_.bytes());
   fell_back_ &= outbox_.bytes() > 0;
   holding_.Track(bytes());

@@ -9,7 +9,7 @@
 
 #include "common/base/executor.h"
 #include "gateway/access/account.h"
-#include "gateway/session/merge_buffer.h"
+#include "gateway/delivery/merge_buffer.h"
 #include "gateway/session/outbox.h"
 
 namespace livegrid::gateway {
@@ -49,7 +49,7 @@ class FrameSender {
   absl::Status CheckLimits(double share) const;
 
   // From the live feed.
-  void TakeLive(Batch& batch, std::span<const Hit> hits);
+  void TakeLive(ChangeBatch& batch, std::span<const Hit> hits);
   void ChangeTotal(SubscriptionId id, uint64_t from, uint64_t to);
   void EndLivePass();
   // Between passes: ends a frame that is being held.
@@ -57,11 +57,11 @@ class FrameSender {
 
   // From a convoy, or from nowhere for the rows of a result. Those come all at once, so they do
   // not count toward the session's own limit.
-  void Take(Batch& batch, std::span<const Hit> hits, const Convoy& source);
+  void Take(ChangeBatch& batch, std::span<const Hit> hits, const Convoy& source);
   void Push(Buffer deltas, const Convoy* source);
   // What has been merged of a convoy's changes is queued by these three: when there is room, when
   // the frame cannot end without it, and at once.
-  void Pause(const Convoy& source);
+  void EndSlice(const Convoy& source);
   void EndPass(const Convoy& source);
   void Drain(const Convoy& source);
   void Notify(Notice notice);

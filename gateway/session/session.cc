@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "common/base/limits.h"
-#include "common/data/value_text.h"
-#include "gateway/session/hub.h"
+#include "gateway/hub/hub.h"
 
 namespace livegrid::gateway {
 namespace {
@@ -22,17 +21,15 @@ bool HasBinding(const SessionCommand& command) {
 }
 
 size_t BytesOf(const SessionCommand& command) {
-  std::string values;
   size_t bytes = sizeof command;
-  const auto count = [&](const auto* with_query) {
-    if (with_query == nullptr) return;
-    bytes += with_query->query.size() + (with_query->parameters.size() * sizeof(Value));
-    for (const Value& value : with_query->parameters) AppendValueText(value, values);
-  };
-  count(std::get_if<SubscribeCommand>(&command));
-  count(std::get_if<ModifyCommand>(&command));
-  if (HasBinding(command)) bytes += std::get<SubscribeCommand>(command).binding.size();
-  return bytes + values.size();
+  if (const auto* subscribe = std::get_if<SubscribeCommand>(&command)) {
+    bytes += BytesOfQuery(subscribe->query, subscribe->parameters) + subscribe->binding.size();
+  } else if (const auto* modify = std::get_if<ModifyCommand>(&command)) {
+    bytes += BytesOfQuery(modify->query, modify->parameters);
+  } else if (const auto* resume = std::get_if<ResumeCommand>(&command)) {
+    bytes += resume->position.sequences.size() * sizeof(Sequence);
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -53,23 +50,29 @@ Session::~Session() {
 void Session::Send(SessionCommand command) {
   if (sender_.closed()) return;
   if (absl::Status end = guest_->Check(); !end.ok()) return Close(std::move(end));
-  // Every command is answered, so a client that sends them without reading has to be stopped.
-  const size_t limit = hub_->limits().session_queue_bytes + limits::kUnreadAnswerBytes;
-  if (sender_.bytes() + deferred_bytes_ + (barriers_.size() * limits::kKiB) > limit) {
-    return Close(
-        LimitExceeded("the session sends commands while over the limit of {} unread bytes", limit));
-  }
-  waiting_commands_.Track(deferred_bytes_ + (barriers_.size() * limits::kKiB));
-  if (const absl::Status memory = guest_->account()->CheckMemory();
-      !memory.ok() && sender_.bytes() + waiting_commands_.bytes() > kAnswerBytesWhenShort) {
-    return Close(WithContext("the session sends commands faster than it reads", memory));
-  }
+  if (absl::Status room = CheckRoomForAnswer(); !room.ok()) return Close(std::move(room));
   if (!deferred_.empty() || HasBinding(command)) return Defer(std::move(command));
   ++last_command_;
   Account& account = *guest_->account();
   const Time start = account.is_metered() ? hub_->executor().Now() : Time();
   std::visit([this](const auto& specific) { Run(specific); }, command);
   if (start != Time()) account.SpendOther(start, kCommandCost + (hub_->executor().Now() - start));
+}
+
+// Every command is answered, so a client that sends them without reading has to be stopped.
+absl::Status Session::CheckRoomForAnswer() {
+  const size_t waiting = deferred_bytes_ + (barriers_.size() * limits::kKiB);
+  const size_t unread = sender_.bytes() + waiting;
+  const size_t limit = hub_->context().limits.session_queue_bytes + limits::kUnreadAnswerBytes;
+  if (unread > limit) {
+    return LimitExceeded("the session sends commands while over the limit of {} unread bytes",
+                         limit);
+  }
+  waiting_commands_.Track(waiting);
+  if (unread <= kAnswerBytesWhenShort) return absl::OkStatus();
+  const absl::Status memory = guest_->account()->CheckMemory();
+  return memory.ok() ? memory
+                     : WithContext("the session sends commands faster than it reads", memory);
 }
 
 void Session::Run(const SubscribeCommand& command) {
@@ -97,7 +100,7 @@ void Session::FindHeads(Barrier& barrier) {
   hub_->router().Heads(lifetime_.Guard([this, &barrier](absl::StatusOr<Position> heads) {
     if (sender_.closed()) return;
     if (!heads.ok()) return FindHeads(barrier);
-    hub_->Hear(barrier.heads.emplace(*std::move(heads)));
+    hub_->feed().Hear(barrier.heads.emplace(*std::move(heads)));
     hub_->AwaitBarriers(*this);
   }));
 }
@@ -118,14 +121,12 @@ bool Session::AnswerBarriers() {
 // Resuming.
 
 void Session::Defer(SessionCommand command) {
-  if (const auto* resume = std::get_if<ResumeCommand>(&command)) {
-    if (!std::exchange(checking_token_, true)) {
-      hub_->router().Heads(lifetime_.Guard(
-          [this, position = resume->position](const absl::StatusOr<Position>& heads) {
-            Resume(CheckToken(position, heads));
-          }));
-    }
-    deferred_bytes_ += resume->position.sequences.size() * sizeof(Sequence);
+  const auto* resume = std::get_if<ResumeCommand>(&command);
+  if (resume != nullptr && !std::exchange(checking_token_, true)) {
+    hub_->router().Heads(
+        lifetime_.Guard([this, position = resume->position](const absl::StatusOr<Position>& heads) {
+          Resume(CheckToken(position, heads));
+        }));
   }
   deferred_bytes_ += BytesOf(command);
   deferred_.push_back(std::move(command));
@@ -139,7 +140,7 @@ absl::StatusOr<Position> Session::CheckToken(Position position,
   if (!inherited || !heads->Covers(*inherited)) {
     return FailedPrecondition("the token is from another grid, or the data has been replaced");
   }
-  hub_->Hear(*inherited);
+  hub_->feed().Hear(*inherited);
   return *inherited;
 }
 

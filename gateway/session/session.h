@@ -34,6 +34,8 @@ class Session final : public SessionStream {
     std::optional<Position> heads;
   };
 
+  absl::Status CheckRoomForAnswer();
+
   void Run(const SubscribeCommand& command);
   void Run(const CancelCommand& command) { subscriptions_.Cancel(command.id); }
   void Run(const BarrierCommand& command);

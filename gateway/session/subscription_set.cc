@@ -4,20 +4,34 @@
 
 #include "common/base/limits.h"
 #include "common/data/system_tables.h"
-#include "common/query/results/result_shape.h"
-#include "gateway/session/hub.h"
+#include "gateway/hub/hub.h"
 
 namespace livegrid::gateway {
 namespace {
 
-// A live result is a set, so an order alone needs no operator unless the query is one-shot.
-bool ReadsResult(const SelectPlan& plan, bool once) {
-  return plan.is_derived() || (once && !plan.order.empty());
+// All of a session's are.
+ClientSubscription& OfClient(Subscription& subscription) {
+  return static_cast<ClientSubscription&>(subscription);
 }
 
-Projections::Made ProjectionOf(const SelectPlan& plan, bool once, TableQueries& table, Hub& hub) {
-  return ReadsResult(plan, once) ? hub.results().projections().OfResult(ResultShape(plan).layout)
-                                 : table.projections.OfOutputs(plan);
+bool FollowsComputedTable(const ClientSubscription& subscription) {
+  return !subscription.once && IsComputedTable(subscription.table_id());
+}
+
+// Why a copy that was given `binding` cannot go on from the log, if it cannot.
+absl::Status CheckResumable(const ClientSubscription& subscription, std::string_view binding) {
+  if (Binding::Decode(binding) != subscription.binding || subscription.once) {
+    return FailedPrecondition(
+        "the token is for another query, an earlier table or other access rules");
+  }
+  if (subscription.reader) {
+    return FailedPrecondition("a top-N or an aggregate starts again from a snapshot");
+  }
+  if (IsComputedTable(subscription.table_id())) {
+    return FailedPrecondition("{} has no log, so it starts again from a snapshot",
+                              subscription.table->schema->name);
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -27,117 +41,68 @@ SubscriptionSet::SubscriptionSet(Hub& hub, const Guest& guest, FrameSender& send
       guest_(guest),
       sender_(sender),
       serial_(hub.Register(*this)),
-      public_id_(++hub.commons().last_id) {}
+      public_id_(++hub.context().commons->last_id) {}
 
 SubscriptionSet::~SubscriptionSet() {
-  Clear();
-  hub_.Unregister(*this);
+  RemoveAll();
+  hub_.Unregister(serial_);
 }
 
-std::vector<SubscriptionSet::Member*> SubscriptionSet::Members() const {
-  std::vector<Member*> all;
-  all.reserve(members_.size());
-  for (const auto& [id, member] : members_) all.push_back(member.get());
+std::vector<ClientSubscription*> SubscriptionSet::All() const {
+  std::vector<ClientSubscription*> all;
+  all.reserve(by_id_.size());
+  for (const auto& [id, subscription] : by_id_) all.push_back(subscription.get());
   return all;
 }
 
 // Commands.
 
 void SubscriptionSet::Subscribe(const SubscribeCommand& request, uint64_t command) {
-  const absl::StatusOr<Member*> member = Add(request, command);
-  if (!member.ok()) return sender_.Notify({Notice::Kind::kError, request.id, member.status()});
-  Announce(**member);
-  Start(**member, /*again=*/false);
+  ClientSubscription* subscription = Add(request, command);
+  if (subscription == nullptr) return;
+  Announce(*subscription);
+  Start(*subscription, /*again=*/false);
 }
 
-absl::StatusOr<SubscriptionSet::Member*> SubscriptionSet::Add(const SubscribeCommand& request,
-                                                              uint64_t command) {
-  if (members_.size() >= limits::kSubscriptionsPerSession) {
-    return LimitExceeded("the session is at its limit of {} subscriptions",
-                         limits::kSubscriptionsPerSession);
+ClientSubscription* SubscriptionSet::Add(const SubscribeCommand& request, uint64_t command) {
+  auto bound = by_id_.size() < limits::kSubscriptionsPerSession
+                   ? binder_.Bind(request, *this)
+                   : LimitExceeded("the session is at its limit of {} subscriptions",
+                                   limits::kSubscriptionsPerSession);
+  if (!bound.ok()) {
+    // Only the end of its session makes a client try another gateway.
+    const absl::Status cause = hub_.router().VouchFor(bound.status());
+    absl::IsUnavailable(cause) ? sender_.Close(cause)
+                               : sender_.Notify({Notice::Kind::kError, request.id, cause});
+    return nullptr;
   }
-  LG_RETURN_IF_ERROR(CheckMayStart(request.once));
-  Arguments arguments{.parameters = request.parameters, .functions = hub_.functions()};
-  if (request.once) arguments.now = hub_.executor().Now();
-  std::optional<Binding> earlier = Binding::Decode(request.binding);
-  if (earlier && !earlier->IsOf(request.query, request.parameters)) earlier.reset();
-  LG_ASSIGN_OR_RETURN(BoundQuery bound, Bind(request.query, arguments, earlier));
-  auto member = std::make_unique<Member>();
-  member->table = hub_.QueriesOf(bound.plan.table);
-  LG_ASSIGN_OR_RETURN(member->projection,
-                      ProjectionOf(bound.plan, request.once, *member->table, hub_));
-  LG_RETURN_IF_ERROR(account()->Take(Account::Item::kSubscription));
-  member->public_id = ++hub_.commons().last_id;
-  member->since = hub_.executor().Now();
-  member->text = request.query;
-  member->parameters = request.parameters;
-  CountBytes(*member, bound.plan);
-  member->sink = this;
-  member->id = request.id;
-  member->every_change = request.every_change;
-  member->once = request.once;
-  member->binding = bound.binding;
-  if (ReadsResult(bound.plan, request.once)) {
-    member->reader = std::make_unique<Reader>(
-        Reader{*member, *this, std::make_shared<const SelectPlan>(std::move(bound.plan))});
-  } else {
-    member->condition = std::make_shared<const Expression>(std::move(bound.plan.condition));
-    if (!request.once) member->Index();
-  }
-  if (!request.once && IsComputedTable(member->table_id())) ++computed_[member->table_id()];
-  AwaitLive(*member, command);
+  ClientSubscription& added = *(by_id_[request.id] = *std::move(bound));
+  if (!added.once && !added.reader) added.Index();
+  if (FollowsComputedTable(added)) ++computed_[added.table_id()];
+  AwaitLive(added, command);
   hub_.counters().Add(Counter::kSubscriptions);
-  return (members_[request.id] = std::move(member)).get();
-}
-
-// A one-shot query soon ends by itself, and may be how an operator finds what to stop.
-absl::Status SubscriptionSet::CheckMayStart(bool once) const {
-  if (once && guest_.rights().is_admin()) return absl::OkStatus();
-  LG_RETURN_IF_ERROR(account()->CheckMemory());
-  return once ? absl::OkStatus() : account()->CheckNotBarred(hub_.executor().Now());
-}
-
-absl::StatusOr<BoundQuery> SubscriptionSet::Bind(std::string_view query, const Arguments& arguments,
-                                                 const std::optional<Binding>& earlier) {
-  const Time start = hub_.executor().Now();
-  absl::StatusOr<BoundQuery> bound =
-      BindQuery(query, arguments, hub_.router().map().catalogue, earlier, guest_.rights());
-  // For indexing it, which will take about as long. The command's own time is charged as a whole.
-  account()->SpendOther(start, hub_.executor().Now() - start);
-  return bound;
+  return &added;
 }
 
 void SubscriptionSet::Resume(std::span<const SubscribeCommand> requests,
                              absl::StatusOr<Position> position, uint64_t command) {
-  if (IsBehind() || std::ranges::any_of(Members(), &Member::in_step)) {
+  if (IsBehind() || std::ranges::any_of(All(), &ClientSubscription::in_step)) {
     position = FailedPrecondition("a session cannot resume once it has live subscriptions");
   }
   if (position.ok()) sender_.FallBack();
   Convoy& convoy = hub_.NewConvoy();
   for (const SubscribeCommand& request : requests) {
-    const absl::StatusOr<Member*> added = Add(request, command);
-    if (!added.ok()) {
-      sender_.Notify({Notice::Kind::kError, request.id, added.status()});
-      continue;
-    }
-    Member& member = **added;
-    absl::Status hindrance = position.status();
-    if (Binding::Decode(request.binding) != member.binding || member.once) {
-      hindrance.Update(FailedPrecondition(
-          "the token is for another query, an earlier table or other access rules"));
-    } else if (member.reader) {
-      hindrance.Update(FailedPrecondition("a top-N or an aggregate starts again from a snapshot"));
-    } else if (IsComputedTable(member.table_id())) {
-      hindrance.Update(FailedPrecondition("{} has no log, so it starts again from a snapshot",
-                                          member.table->schema->name));
-    }
-    if (hindrance.ok()) {
+    ClientSubscription* subscription = Add(request, command);
+    if (subscription == nullptr) continue;
+    const absl::Status resumable =
+        position.ok() ? CheckResumable(*subscription, request.binding) : position.status();
+    if (resumable.ok()) {
       hub_.counters().Add(Counter::kResumes);
-      convoy.Add(member);
+      convoy.Add(*subscription);
     } else {
-      Restart(member, hindrance);
+      Restart(*subscription, resumable);
     }
-    Announce(member);
+    Announce(*subscription);
   }
   if (!position.ok()) return;
   convoy.StartAt(std::make_shared<const Position>(*std::move(position)));
@@ -145,58 +110,21 @@ void SubscriptionSet::Resume(std::span<const SubscribeCommand> requests,
 }
 
 void SubscriptionSet::Modify(const ModifyCommand& request, uint64_t command) {
-  const auto found = members_.find(request.id);
-  if (found == members_.end()) return;
-  Member& member = *found->second;
-  if (absl::Status refusal = Change(member, request); !refusal.ok()) {
-    return sender_.Notify({Notice::Kind::kRefused, member.id, std::move(refusal)});
+  const auto found = by_id_.find(request.id);
+  if (found == by_id_.end()) return;
+  ClientSubscription& subscription = *found->second;
+  if (absl::Status refusal = binder_.Modify(subscription, request); !refusal.ok()) {
+    return sender_.Notify({Notice::Kind::kRefused, request.id, std::move(refusal)});
   }
-  AwaitLive(member, command);
-  sender_.Notify(
-      {.kind = Notice::Kind::kModified, .id = member.id, .binding = member.binding.Encode()});
-}
-
-absl::Status SubscriptionSet::Change(Member& member, const ModifyCommand& request) {
-  if (member.once) return InvalidArgument("a one-shot query cannot be modified");
-  const Arguments arguments{.parameters = request.parameters, .functions = hub_.functions()};
-  LG_RETURN_IF_ERROR(CheckMayStart(/*once=*/false));
-  LG_ASSIGN_OR_RETURN(BoundQuery bound, Bind(request.query, arguments, member.binding));
-  if (bound.binding.table != member.binding.table) {
-    return InvalidArgument("a modified query must read the same table, \"{}\"",
-                           member.table->schema->name);
+  if (subscription.reader) {
+    hub_.results().Await(*subscription.reader, /*again=*/false);
+  } else if (subscription.on_feed()) {
+    hub_.waves().Modify(subscription);
   }
-  if (bound.plan.is_derived() != (member.reader != nullptr)) {
-    return InvalidArgument("a modified query cannot gain or lose its LIMIT or its groups");
-  }
-  LG_ASSIGN_OR_RETURN(const auto projection, ProjectionOf(bound.plan, /*once=*/false,
-                                                          *hub_.QueriesOf(bound.plan.table), hub_));
-  if (projection != member.projection) {
-    return InvalidArgument(
-        "a modified query must keep its columns and its order: only WHERE, HAVING, LIMIT and "
-        "OFFSET can change");
-  }
-  member.text = request.query;
-  member.parameters = request.parameters;
-  Adopt(member, std::move(bound));
-  if (member.reader) {
-    hub_.results().Await(*member.reader, /*again=*/false);
-  } else if (member.on_feed()) {
-    hub_.waves().Modify(member);
-  }
-  return absl::OkStatus();
-}
-
-// Makes it the query that the member is to go on with.
-void SubscriptionSet::Adopt(Member& member, BoundQuery bound) {
-  hub_.QueriesOf(bound.plan.table);
-  CountBytes(member, bound.plan);
-  member.binding = bound.binding;
-  member.anchor.reset();
-  if (member.reader) {
-    member.reader->plan = std::make_shared<const SelectPlan>(std::move(bound.plan));
-  } else {
-    member.next_condition = std::make_shared<const Expression>(std::move(bound.plan.condition));
-  }
+  AwaitLive(subscription, command);
+  sender_.Notify({.kind = Notice::Kind::kModified,
+                  .id = request.id,
+                  .binding = subscription.binding.Encode()});
 }
 
 void SubscriptionSet::Cancel(SubscriptionId id) {
@@ -205,131 +133,130 @@ void SubscriptionSet::Cancel(SubscriptionId id) {
 }
 
 void SubscriptionSet::Drop(SubscriptionId id) {
-  if (const auto found = members_.find(id); found != members_.end()) Remove(*found->second);
+  if (const auto found = by_id_.find(id); found != by_id_.end()) Remove(*found->second);
 }
 
-void SubscriptionSet::Clear() {
-  for (Member* member : Members()) Remove(*member);
+void SubscriptionSet::Close(absl::Status cause) {
+  RemoveAll();
+  sender_.Close(std::move(cause));
 }
 
 // A subscription's course.
 
-void SubscriptionSet::Announce(Member& member) {
+void SubscriptionSet::Announce(ClientSubscription& subscription) {
   sender_.Notify({.kind = Notice::Kind::kStarted,
-                  .id = member.id,
-                  .layout = member.projection->layout,
-                  .binding = member.binding.Encode()});
-  if (!StalenessOf(member).ok()) SayStale(member);
+                  .id = subscription.id,
+                  .layout = subscription.projection->layout,
+                  .binding = subscription.binding.Encode()});
+  if (!hub_.StalenessOf(subscription.table_id()).ok()) SayStale(subscription);
 }
 
-const absl::Status& SubscriptionSet::StalenessOf(const Member& member) const {
-  const ComputedTable* computed = hub_.computed().Find(member.table_id());
-  return computed != nullptr && hub_.staleness().ok() ? computed->staleness() : hub_.staleness();
+void SubscriptionSet::Start(ClientSubscription& subscription, bool again) {
+  if (subscription.reader) return hub_.results().Await(*subscription.reader, again);
+  if (subscription.next_condition) subscription.TakeNextCondition();
+  hub_.waves().Add(subscription, again);
 }
 
-void SubscriptionSet::SayStale(Member& member) {
-  if (member.once) return;
-  AwaitLive(member, 0);
-  sender_.Notify({Notice::Kind::kStale, member.id, StalenessOf(member)});
-}
-
-void SubscriptionSet::Start(Member& member, bool again) {
-  if (member.reader) return hub_.results().Await(*member.reader, again);
-  if (member.next_condition) {
-    member.condition = std::exchange(member.next_condition, nullptr);
-    member.Index();
+void SubscriptionSet::Join(Subscription& joining) {
+  ClientSubscription& subscription = OfClient(joining);
+  if (IsBehind() && sender_.behind() != subscription.convoy) {
+    return Restart(subscription,
+                   Aborted("the session fell behind while this subscription started"));
   }
-  hub_.waves().Add(member, again);
+  sender_.Settle();
+  if (subscription.convoy != nullptr) sender_.Drain(*subscription.convoy);
+  LeaveConvoy(subscription);
+  if (subscription.next_condition) return hub_.waves().Modify(subscription);
+  if (subscription.query) subscription.condition.reset();
+  if (hub_.StalenessOf(subscription.table_id()).ok()) SayLive(subscription);
 }
 
-void SubscriptionSet::AwaitLive(Member& member, uint64_t command) {
-  if (member.awaited_by) return;
-  member.awaited_by = command;
+void SubscriptionSet::AwaitLive(ClientSubscription& subscription, uint64_t command) {
+  if (subscription.awaited_by) return;
+  subscription.awaited_by = command;
   not_live_.insert(command);
   hub_.counters().Add(Counter::kStarting);
 }
 
-void SubscriptionSet::SayLive(Member& member) {
-  if (!member.awaited_by) return;
-  not_live_.erase(not_live_.find(*std::exchange(member.awaited_by, std::nullopt)));
+bool SubscriptionSet::StopAwaiting(ClientSubscription& subscription) {
+  const std::optional<uint64_t> command = std::exchange(subscription.awaited_by, std::nullopt);
+  if (!command) return false;
+  not_live_.erase(not_live_.find(*command));
   hub_.counters().Subtract(Counter::kStarting);
-  if (!std::exchange(member.has_been_live, true)) {
-    hub_.counters().Observe(Latency::kUntilLive, hub_.executor().Now() - member.since);
-  }
-  sender_.Notify({.kind = Notice::Kind::kLive,
-                  .id = member.id,
-                  .total = member.reader ? member.reader->total : std::nullopt});
+  return true;
 }
 
-void SubscriptionSet::Join(Subscription& subscription) {
-  Member& member = MemberOf(subscription);
-  if (IsBehind() && sender_.behind() != member.convoy) {
-    return Restart(member, Aborted("the session fell behind while this subscription started"));
+void SubscriptionSet::SayLive(ClientSubscription& subscription) {
+  if (!StopAwaiting(subscription)) return;
+  if (!std::exchange(subscription.has_been_live, true)) {
+    hub_.counters().Observe(Latency::kUntilLive, hub_.executor().Now() - subscription.since);
   }
-  sender_.Settle();
-  if (member.convoy != nullptr) sender_.Drain(*member.convoy);
-  LeaveConvoy(member);
-  if (member.next_condition) return hub_.waves().Modify(member);
-  if (member.query) member.condition.reset();
-  if (StalenessOf(member).ok()) SayLive(member);
+  sender_.Notify({.kind = Notice::Kind::kLive,
+                  .id = subscription.id,
+                  .total = subscription.reader ? subscription.reader->total : std::nullopt});
+}
+
+void SubscriptionSet::SayStale(ClientSubscription& subscription) {
+  if (subscription.once) return;
+  AwaitLive(subscription, 0);
+  sender_.Notify(
+      {Notice::Kind::kStale, subscription.id, hub_.StalenessOf(subscription.table_id())});
 }
 
 void SubscriptionSet::Restart(Subscription& subscription, const absl::Status& cause) {
-  Member& member = MemberOf(subscription);
   // First, since no frame may move on while the client takes this copy to be in step.
-  sender_.Notify({Notice::Kind::kReset, member.id, cause});
-  Detach(member);
-  AwaitLive(member, 0);
+  sender_.Notify({Notice::Kind::kReset, subscription.id, cause});
+  Detach(OfClient(subscription));
+  AwaitLive(OfClient(subscription), 0);
   hub_.counters().Add(Counter::kResets);
-  Start(member, /*again=*/true);
+  Start(OfClient(subscription), /*again=*/true);
 }
 
 void SubscriptionSet::End(Subscription& subscription, const absl::Status& cause) {
-  Member& member = MemberOf(subscription);
   if (cause.ok()) {
-    SayLive(member);
+    SayLive(OfClient(subscription));
     sender_.Hurry();
   } else {
-    sender_.Notify({Notice::Kind::kError, member.id, cause});
+    sender_.Notify({Notice::Kind::kError, subscription.id, cause});
   }
-  Remove(member);
+  Remove(OfClient(subscription));
 }
 
-void SubscriptionSet::LeaveConvoy(Member& member) {
-  Convoy* convoy = member.convoy;
+void SubscriptionSet::LeaveConvoy(ClientSubscription& subscription) {
+  Convoy* convoy = subscription.convoy;
   if (convoy == nullptr) return;
-  convoy->Remove(member);
+  convoy->Remove(subscription);
   if (convoy == sender_.behind() && convoy->empty()) sender_.Follow(nullptr);
 }
 
-void SubscriptionSet::Detach(Member& member) {
-  sender_.Forget(member.id);
-  LeaveConvoy(member);
-  if (member.next_condition) hub_.waves().Forget(member);
-  if (member.reader) hub_.results().Forget(*member.reader);
+void SubscriptionSet::Detach(ClientSubscription& subscription) {
+  sender_.Forget(subscription.id);
+  LeaveConvoy(subscription);
+  if (subscription.next_condition) hub_.waves().Forget(subscription);
+  if (subscription.reader) hub_.results().Forget(*subscription.reader);
 }
 
-void SubscriptionSet::Remove(Member& member) {
-  Detach(member);
-  member.Unindex();
-  if (!member.once && IsComputedTable(member.table_id()) && --computed_[member.table_id()] == 0) {
-    computed_.erase(member.table_id());
-    hub_.Wake();  // A barrier may be waiting for its table.
-  }
-  if (member.awaited_by) {
-    not_live_.erase(not_live_.find(*member.awaited_by));
-    hub_.counters().Subtract(Counter::kStarting);
-    hub_.Wake();  // A barrier may be waiting for it.
+void SubscriptionSet::Remove(ClientSubscription& subscription) {
+  Detach(subscription);
+  subscription.Unindex();
+  // A barrier may be waiting for it, or for its table.
+  if (StopAwaiting(subscription)) hub_.Wake();
+  if (FollowsComputedTable(subscription) && --computed_[subscription.table_id()] == 0) {
+    computed_.erase(subscription.table_id());
+    hub_.Wake();
   }
   hub_.counters().Subtract(Counter::kSubscriptions);
-  account()->Return(Account::Item::kSubscription);
-  holding_.Set(holding_.bytes() - member.bytes);
-  members_.erase(SubscriptionId(member.id));
+  binder_.Release(subscription);
+  by_id_.erase(SubscriptionId(subscription.id));
+}
+
+void SubscriptionSet::RemoveAll() {
+  for (ClientSubscription* subscription : All()) Remove(*subscription);
 }
 
 // The feed.
 
-void SubscriptionSet::Take(Batch& batch, std::span<const Hit> hits, const Convoy* source) {
+void SubscriptionSet::Take(ChangeBatch& batch, std::span<const Hit> hits, const Convoy* source) {
   if (source != nullptr) {
     sender_.Take(batch, hits, *source);
   } else if (const absl::Status full = sender_.CheckLimits(1); !full.ok()) {
@@ -347,57 +274,37 @@ void SubscriptionSet::ChangeTotal(const Subscription& subscription, uint64_t fro
 void SubscriptionSet::FallBehind(const absl::Status& cause) {
   sender_.FallBack();
   Convoy& convoy = hub_.NewConvoy();
-  for (Member* member : Members()) {
-    if (member->on_feed() && member->every_change && !IsComputedTable(member->table_id())) {
-      convoy.Add(*member);
-    } else if (member->in_step()) {
-      Restart(*member, cause);
+  for (ClientSubscription* subscription : All()) {
+    if (subscription->on_feed() && subscription->every_change &&
+        !FollowsComputedTable(*subscription)) {
+      convoy.Add(*subscription);
+    } else if (subscription->in_step()) {
+      Restart(*subscription, cause);
     }
   }
   convoy.StartAt(sender_.position());
   sender_.Follow(convoy.empty() ? nullptr : &convoy);
 }
 
-void SubscriptionSet::EndThoseOfDroppedTables(const Catalogue& catalogue) {
-  for (Member* member : Members()) {
-    const Schema& schema = *member->table->schema;
-    if (!catalogue.Find(schema.id)) End(*member, NotFound("table \"{}\" was dropped", schema.name));
-  }
+void SubscriptionSet::Charge(Subscription& charged, const Cost& cost) {
+  ClientSubscription& subscription = OfClient(charged);
+  subscription.faults += cost.faults;
+  subscription.cpu_time += cost.time;
+  if (cost.live) subscription.recent_cost.Add(hub_.cpu().period(), cost.time);
+  hub_.cpu().Charge(account(), cost);
 }
 
-void SubscriptionSet::RestartThoseOnFeed(const absl::Status& cause) {
-  for (Member* member : Members()) {
-    if (member->on_feed()) Restart(*member, cause);
-  }
-}
-
-void SubscriptionSet::TellStaleness() {
-  if (hub_.staleness().ok()) sender_.Settle();
-  for (Member* member : Members()) TellStaleness(*member);
-}
-
-void SubscriptionSet::TellStalenessOf(TableId table) {
-  if (!computed_.contains(table)) return;
-  sender_.Settle();
-  for (Member* member : Members()) {
-    if (member->table_id() == table) TellStaleness(*member);
-  }
-}
-
-void SubscriptionSet::TellStaleness(Member& member) {
-  const bool changing =
-      member.next_condition || (member.reader && member.reader->awaited != nullptr);
-  if (!StalenessOf(member).ok()) {
-    SayStale(member);
-  } else if (member.in_step() && !changing) {
-    SayLive(member);
-  }
+bool SubscriptionSet::IsPaused() const {
+  const Account& own = *account();
+  if (!own.limits_cpu() || own.reading_paused_until() <= hub_.executor().Now()) return false;
+  hub_.WakeSoon();
+  return true;
 }
 
 bool SubscriptionSet::ReachComputed(Moment moment) {
   if (computed_.empty()) return true;
-  bool reached = hub_.between_passes();
-  for (const auto& [table, members] : computed_) {
+  bool reached = hub_.feed().between_passes();
+  for (const auto& [table, followers] : computed_) {
     reached &= hub_.computed().Find(table)->Reach(moment);
   }
   // Their changes do not move the position, so that cannot tell whether a held frame has some.
@@ -405,13 +312,66 @@ bool SubscriptionSet::ReachComputed(Moment moment) {
   return reached;
 }
 
-void SubscriptionSet::Close(absl::Status cause) {
-  Clear();
-  sender_.Close(std::move(cause));
+// News from the hub.
+
+void SubscriptionSet::EndThoseOfDroppedTables(const Catalogue& catalogue) {
+  for (ClientSubscription* subscription : All()) {
+    const Schema& schema = *subscription->table->schema;
+    if (catalogue.Find(schema.id)) continue;
+    End(*subscription, NotFound("table \"{}\" was dropped", schema.name));
+  }
+}
+
+void SubscriptionSet::RestartThoseOnFeed(const absl::Status& cause) {
+  for (ClientSubscription* subscription : All()) {
+    if (subscription->on_feed()) Restart(*subscription, cause);
+  }
+}
+
+// Each is reset, not modified: a modification waits for its client, which would see the rows of the
+// old rule for as long as it cared to read slowly.
+void SubscriptionSet::ReviewRules() {
+  const Time start = hub_.executor().Now();
+  const absl::Status cause = Aborted("the rows that the user may read have changed");
+  for (ClientSubscription* subscription : All()) {
+    const absl::StatusOr<bool> changed = binder_.FollowRule(*subscription);
+    if (!changed.ok()) {
+      End(*subscription, changed.status());
+    } else if (*changed && subscription->once) {
+      End(*subscription, cause);
+    } else if (*changed) {
+      Restart(*subscription, cause);
+      Announce(*subscription);
+    }
+  }
+  account()->SpendOther(start, hub_.executor().Now() - start);
+}
+
+void SubscriptionSet::TellStaleness() {
+  if (hub_.feed().staleness().ok()) sender_.Settle();
+  for (ClientSubscription* subscription : All()) TellStaleness(*subscription);
+}
+
+void SubscriptionSet::TellStalenessOf(TableId table) {
+  if (!computed_.contains(table)) return;
+  sender_.Settle();
+  for (ClientSubscription* subscription : All()) {
+    if (subscription->table_id() == table) TellStaleness(*subscription);
+  }
+}
+
+void SubscriptionSet::TellStaleness(ClientSubscription& subscription) {
+  const bool changing = subscription.next_condition ||
+                        (subscription.reader && subscription.reader->awaited != nullptr);
+  if (!hub_.StalenessOf(subscription.table_id()).ok()) {
+    SayStale(subscription);
+  } else if (subscription.in_step() && !changing) {
+    SayLive(subscription);
+  }
 }
 
 void SubscriptionSet::SendPosition() {
-  if (!members_.empty()) sender_.SendPosition();
+  if (!by_id_.empty()) sender_.SendPosition();
 }
 
 }  // namespace livegrid::gateway

@@ -10,11 +10,9 @@
 
 #include "common/api/gateway_api.h"
 #include "gateway/access/guests.h"
-#include "gateway/results/reader.h"
-#include "gateway/session/bound_query.h"
 #include "gateway/session/frame_sender.h"
+#include "gateway/session/subscription_binder.h"
 #include "gateway/system/computed_table.h"
-#include "gateway/system/roster.h"
 
 namespace livegrid::gateway {
 
@@ -26,10 +24,12 @@ namespace livegrid::gateway {
 // session that resumes is in the same state: behind, at the token's position.
 class SubscriptionSet final : public Sink {
  public:
+  using ById = absl::btree_map<SubscriptionId, std::unique_ptr<ClientSubscription>>;
+
   SubscriptionSet(Hub& hub, const Guest& guest, FrameSender& sender);
   ~SubscriptionSet() override;
 
-  bool Has(SubscriptionId id) const { return members_.contains(id); }
+  bool Has(SubscriptionId id) const { return by_id_.contains(id); }
   // Whether all that the commands up to this one started or modified are live, or have ended.
   bool AreLive(uint64_t command) const { return not_live_.empty() || *not_live_.begin() > command; }
   // Whether those to computed tables have been sent all that was acknowledged before `moment`. If
@@ -43,9 +43,8 @@ class SubscriptionSet final : public Sink {
               uint64_t command);
   void Modify(const ModifyCommand& request, uint64_t command);
   void Cancel(SubscriptionId id);
-  // These two tell the client nothing.
+  // Tells the client nothing.
   void Drop(SubscriptionId id);
-  void Clear();
 
   // For the hub.
   void EndThoseOfDroppedTables(const Catalogue& catalogue);
@@ -58,17 +57,14 @@ class SubscriptionSet final : public Sink {
   // Ends the session.
   void Close(absl::Status cause);
 
-  // For those who oversee it: see subscription_oversight.cc.
   // Starts again those whose read rule has changed, and ends those that are no longer allowed.
   void ReviewRules();
   bool follows_computed_table() const { return !computed_.empty(); }
-  // Appends what each has lately cost the live feed, if they are on that account.
-  void ListRecentCosts(const Account& account,
-                       std::vector<std::pair<Duration, Subscription*>>& out);
-  // Appends rows of sys.subscriptions from the id `from` on, and moves that past them. Returns
-  // whether it stopped because `rows` has the most that it should.
-  bool Report(uint64_t& from, size_t most, Roster::Rows& rows);
-  bool Kill(const Roster::KillOrder& order);
+
+  // For those who limit and list subscriptions.
+  const ById& by_id() const { return by_id_; }
+  uint64_t public_id() const { return public_id_; }
+  const std::optional<std::string>& user() const { return guest_.rights().user(); }
 
   // For results.
   const std::shared_ptr<Account>& account() const { return guest_.account(); }
@@ -78,66 +74,37 @@ class SubscriptionSet final : public Sink {
   uint64_t serial() const override { return serial_; }
   bool HasRoom() const override { return sender_.HasRoom() && !IsPaused(); }
   bool IsPaused() const override;
-  void Charge(Subscription& subscription, const Cost& cost) override;
+  void Charge(Subscription& charged, const Cost& cost) override;
   bool CanMerge() const override {
     return sender_.IsBackedUp() && sender_.CheckLimits(0.375).ok() && !IsPaused();
   }
   absl::Status CheckPace() const override { return sender_.CheckLimits(0.5); }
   bool IsBehind() const override { return sender_.behind() != nullptr; }
-  void Take(Batch& batch, std::span<const Hit> hits, const Convoy* source) override;
-  void Pause(const Convoy& source) override { sender_.Pause(source); }
+  void Take(ChangeBatch& batch, std::span<const Hit> hits, const Convoy* source) override;
+  void EndSlice(const Convoy& source) override { sender_.EndSlice(source); }
   void EndPass(const Convoy& source) override { sender_.EndPass(source); }
-  void Join(Subscription& subscription) override;
+  void Join(Subscription& joining) override;
   void Leave(Subscription& /*subscription*/) override { sender_.Settle(); }
   void Restart(Subscription& subscription, const absl::Status& cause) override;
   void End(Subscription& subscription, const absl::Status& cause) override;
 
  private:
-  struct Member : Subscription {
-    bool in_step() const { return on_feed() || (reader && reader->reading != nullptr); }
-    TableId table_id() const { return table->schema->id; }
-
-    Binding binding;
-    std::optional<uint64_t> awaited_by;  // The command that its next kLive answers.
-    std::unique_ptr<Reader> reader;      // Set if it reads a result, and so has no condition.
-
-    // As it was last asked for, since a new rule needs it compiled again.
-    std::string text;
-    std::vector<Value> parameters;
-    size_t bytes = 0;  // On the account.
-
-    uint64_t public_id = 0;
-    Time since;
-    bool has_been_live = false;
-    uint32_t period = 0;  // Of the CpuLimiter, in which `recent` last grew.
-    Duration recent{};    // On the live feed, with less weight for earlier periods.
-    Duration time{};
-    uint64_t faults = 0;
-    std::unique_ptr<std::string> anchor;  // Once it has been asked for.
-  };
-
-  static Member& MemberOf(Subscription& subscription) { return static_cast<Member&>(subscription); }
-  std::vector<Member*> Members() const;
-  absl::StatusOr<Member*> Add(const SubscribeCommand& request, uint64_t command);
-  absl::Status Change(Member& member, const ModifyCommand& request);
-  absl::Status CheckMayStart(bool once) const;
-  absl::StatusOr<BoundQuery> Bind(std::string_view query, const Arguments& arguments,
-                                  const std::optional<Binding>& earlier);
-  void Adopt(Member& member, BoundQuery bound);
-  void CountBytes(Member& member, const SelectPlan& plan);
-  absl::Status FollowRule(Member& member);
-  Duration RecentCostOf(Member& member) const;
-  std::vector<Value> RowOf(Member& member);
-  void Announce(Member& member);
-  const absl::Status& StalenessOf(const Member& member) const;
-  void TellStaleness(Member& member);
-  void SayStale(Member& member);
-  void Start(Member& member, bool again);
-  void AwaitLive(Member& member, uint64_t command);
-  void SayLive(Member& member);
-  void Detach(Member& member);
-  void LeaveConvoy(Member& member);
-  void Remove(Member& member);
+  // For a loop that may remove some.
+  std::vector<ClientSubscription*> All() const;
+  // Null if it has been refused.
+  ClientSubscription* Add(const SubscribeCommand& request, uint64_t command);
+  void Announce(ClientSubscription& subscription);
+  void Start(ClientSubscription& subscription, bool again);
+  void AwaitLive(ClientSubscription& subscription, uint64_t command);
+  // Returns whether it was awaited.
+  bool StopAwaiting(ClientSubscription& subscription);
+  void SayLive(ClientSubscription& subscription);
+  void SayStale(ClientSubscription& subscription);
+  void TellStaleness(ClientSubscription& subscription);
+  void LeaveConvoy(ClientSubscription& subscription);
+  void Detach(ClientSubscription& subscription);
+  void Remove(ClientSubscription& subscription);
+  void RemoveAll();
   void FallBehind(const absl::Status& cause);
 
   Hub& hub_;
@@ -145,10 +112,10 @@ class SubscriptionSet final : public Sink {
   FrameSender& sender_;
   uint64_t serial_;
   uint64_t public_id_;
-  Holding holding_{*guest_.account()};
-  absl::btree_map<SubscriptionId, std::unique_ptr<Member>> members_;
+  SubscriptionBinder binder_{hub_, guest_};
+  ById by_id_;
   absl::btree_multiset<uint64_t> not_live_;    // Their `awaited_by`.
-  absl::btree_map<TableId, size_t> computed_;  // How many members follow each computed table.
+  absl::btree_map<TableId, size_t> computed_;  // How many follow each computed table.
 };
 
 }  // namespace livegrid::gateway

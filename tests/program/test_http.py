@@ -317,8 +317,10 @@ def test_an_allowed_origin_may_read_the_answers(sandbox):
         assert "Authorization" in preflight.headers["Access-Control-Allow-Headers"]
         failed = web.request("POST", "/v1/sql", "wrong", app)
         stream = web.request("GET", "/v1/subscribe", None, app, query=ALL)
-        for response in (preflight, failed, stream):
+        for response in (preflight, failed, stream, web.request("GET", "/", None, app)):
             assert response.headers["Access-Control-Allow-Origin"] == app["Origin"]
+    assert server.process.log.count("refused a web page") == 1
+    assert "--allow-origin" in server.process.log
     assert "not an origin" in sandbox.run("serve", "--allow-origin", "b.example", status=2).stderr
 
 

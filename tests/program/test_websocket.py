@@ -90,6 +90,18 @@ def test_a_large_frame_comes_in_pieces(server, web):
     assert client.copies[1].rows == rows(*((i, i) for i in range(20_000)))
 
 
+def test_a_long_message_comes_in_parts_on_request(web):
+    text = 'é"€\\😀' * 30_000
+    web.sql("create table s (id int64 primary key, text string)")
+    web.sql(f"insert into s values (1, '{text}')")
+    client = web.socket("?parts=true").send("sql", id=4, statements="select text from s")
+    client.until(lambda: client.answers and client.answers[-1].get("last"))
+    assert {part["op"] for part in client.answers} == {"part"}
+    assert max(len(part["text"].encode()) for part in client.answers) <= 64 * 1024
+    whole = json.loads("".join(part["text"] for part in client.answers))
+    assert (whole["id"], whole["results"][0]["rows"]) == (4, [{"text": text}])
+
+
 def test_transactions_are_refused_alone_under_the_numbers_that_they_were_given(web):
     web.sql("""
         create table t (g int64, id int64, n decimal(38,20), primary key (g, id)) partition by (g);

@@ -38,6 +38,9 @@ class OpenHost final : public Forwarding<GatewayHost> {
  public:
   using Forwarding::Forwarding;
 
+  // What doors have charged their visits.
+  Duration spent() const { return spent_; }
+
   absl::StatusOr<std::unique_ptr<Visit>> Admit(std::string_view /*token*/) override {
     return std::make_unique<OpenVisit>(*this);
   }
@@ -45,19 +48,24 @@ class OpenHost final : public Forwarding<GatewayHost> {
  private:
   class OpenVisit final : public Forwarding<Visit> {
    public:
-    using Forwarding::Forwarding;
+    explicit OpenVisit(OpenHost& host) : Forwarding(host), host_(host) {}
 
     void Renew(std::string_view /*token*/) override {}
     void WatchEnd(Callback<absl::Status> /*on_end*/) override {}
     Time paused_until() const override { return {}; }
-    void Spend(Duration /*time*/) override {}
+    void Spend(Duration time) override { host_.spent_ += time; }
     void Hold(size_t /*bytes*/) override {}
     absl::Status CheckRoomFor(size_t /*bytes*/) const override { return absl::OkStatus(); }
     std::unique_ptr<PageStream<Buffer>> OpenBackup() override { return nullptr; }
     std::unique_ptr<PageStream<HistoryPage>> OpenHistory(HistoryRequest /*request*/) override {
       return nullptr;
     }
+
+   private:
+    OpenHost& host_;
   };
+
+  Duration spent_{};
 };
 
 }  // namespace livegrid::test

@@ -65,7 +65,7 @@ class EventsCall final : public WebCall {
     } else {
       request.resume_token = last_id();
     }
-    LG_ASSIGN_OR_RETURN(query_, SingleQuery::Open(gateway(), std::move(request)));
+    LG_ASSIGN_OR_RETURN(query_, SingleQuery::Open(visit(), std::move(request)));
     return absl::OkStatus();
   }
 
@@ -75,9 +75,12 @@ class EventsCall final : public WebCall {
   }
 
   void Advance() {
+    const Time start = executor().Now();
     FillPage();
+    ChargeSince(start);
     if (streaming_ && !page_.empty()) {
-      return exchange().Write(std::exchange(page_, {}), OnLoop([this] { Advance(); }));
+      return exchange().Write(std::exchange(page_, {}),
+                              OnLoop([this] { AfterPause([this] { Advance(); }); }));
     }
     if (const std::optional<absl::Status>& end = query_->end()) return End(*end);
     query_->Receive(WhileOpen([this] { Advance(); }));
@@ -96,17 +99,8 @@ class EventsCall final : public WebCall {
     }
   }
 
-  // As from `livegrid subscribe`, a total waits to go out with "live", and is never repeated.
-  void Add(Notice notice) {
+  void Add(const Notice& notice) {
     if (notice.kind == Notice::Kind::kStarted) return StartStream();
-    const bool changed =
-        notice.total.has_value() && std::exchange(total_, notice.total) != notice.total;
-    if (notice.kind == Notice::Kind::kTotal) {
-      if (!live_ || !changed) return;
-    } else {
-      live_ = notice.kind == Notice::Kind::kLive;
-      if (live_) notice.total = total_;
-    }
     AppendNotice(notice, NextEvent() += '{');
   }
 
@@ -147,8 +141,6 @@ class EventsCall final : public WebCall {
   std::string page_;
   std::string held_;           // Without its closing brace.
   bool inside_frame_ = false;  // Some of this frame's events have been released.
-  bool live_ = false;
-  std::optional<uint64_t> total_;
 };
 
 }  // namespace

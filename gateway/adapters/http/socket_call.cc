@@ -5,6 +5,7 @@
 #include "gateway/door/frame_pages.h"
 #include "gateway/door/json_commands.h"
 #include "gateway/door/json_writes.h"
+#include "gateway/door/message_parts.h"
 #include "gateway/door/notice_json.h"
 
 namespace livegrid::gateway {
@@ -24,15 +25,18 @@ class SocketCall final : public WebCall {
   void Begin() override {
     // A browser shows a page nothing of a refused request, so the refusal is a message.
     exchange().Upgrade(R"({"op":"beat"})");
+    const absl::StatusOr<bool> parts = arguments().Flag("parts");
+    if (!parts.ok()) return End(parts.status());
+    in_parts_ = *parts;
     if (!token().empty()) Enter(token());
     if (ended()) return;
-    loop().PostAt(loop().Now() + kSignInTime, WhileOpen([this] { EnterWithoutToken(); }));
+    executor().PostAt(executor().Now() + kSignInTime, WhileOpen([this] { EnterWithoutToken(); }));
     Advance();
   }
 
   void Enter(std::string_view token) {
     if (const absl::Status refusal = Admit(token); !refusal.ok()) return End(refusal);
-    writes_ = std::make_unique<JsonWrites>(gateway(), advance_);
+    writes_ = std::make_unique<JsonWrites>(visit(), advance_);
   }
 
   void EnterWithoutToken() {
@@ -42,7 +46,7 @@ class SocketCall final : public WebCall {
   void Say(const absl::Status& cause) override {
     std::string message = R"({"op":"error",)";
     AppendError(cause, message);
-    exchange().Write(message + '}', nullptr);
+    Write(message + '}', nullptr);
   }
 
   // Writes that are under way get their answers first, so those without one were not applied.
@@ -66,24 +70,24 @@ class SocketCall final : public WebCall {
   // The session and the writes count their own time and bytes.
   void Charge() {
     if (!admitted()) return;
-    if (busy_ > Duration::zero()) gateway().Spend(std::exchange(busy_, {}));
-    gateway().Hold((message_ ? message_->bytes() : 0) + unwritten_result_bytes_ +
-                   unwritten_answer_bytes_);
+    if (busy_ > Duration::zero()) visit().Spend(std::exchange(busy_, {}));
+    visit().Hold((message_ ? message_->bytes() : 0) + unwritten_result_bytes_ +
+                 unwritten_answer_bytes_);
   }
 
   // Input.
 
   // A message may hold tens of thousands of queries to compile, or of rows to pack.
   void RunCommands() {
-    const Time pause = loop().Now() + kSlice;
+    const Time pause = executor().Now() + kSlice;
     while (!ended() && ending_.ok() && !reading_) {
-      const Time now = loop().Now();
+      const Time now = executor().Now();
       if (now >= pause) return resume_.PullInBackground();
       if (admitted()) {
-        if (const Time until = gateway().paused_until(); until > now) return resume_.PullAt(until);
+        if (const Time until = visit().paused_until(); until > now) return resume_.PullAt(until);
         if (writes_->packing()) {
           if (!writes_->Step()) return;
-          busy_ += loop().Now() - now;
+          busy_ += executor().Now() - now;
           continue;
         }
         if (scripts_ == kScriptsAtOnce || !writes_->HasRoom()) return;
@@ -112,10 +116,10 @@ class SocketCall final : public WebCall {
 
   absl::Status Take(absl::StatusOr<std::string> text) {
     LG_RETURN_IF_ERROR(text.status());
-    if (admitted()) LG_RETURN_IF_ERROR(gateway().CheckRoomFor(text->size()));
-    const Time start = loop().Now();
+    if (admitted()) LG_RETURN_IF_ERROR(visit().CheckRoomFor(text->size()));
+    const Time start = executor().Now();
     absl::StatusOr<std::unique_ptr<JsonDocument>> parsed = JsonDocument::Parse(*std::move(text));
-    busy_ += loop().Now() - start;
+    busy_ += executor().Now() - start;
     Charge();
     LG_ASSIGN_OR_RETURN(message_, std::move(parsed));
     const Json& root = message_->root();
@@ -126,13 +130,13 @@ class SocketCall final : public WebCall {
   }
 
   void Run(const TokenCommand& command) {
-    if (admitted()) return gateway().Renew(command.token);
+    if (admitted()) return visit().Renew(command.token);
     Enter(command.token);
   }
 
   void Run(SessionCommand command) {
     if (!session_) {
-      session_ = gateway().OpenSession();
+      session_ = visit().OpenSession();
       WritePage();
     }
     if (const auto* subscribe = std::get_if<SubscribeCommand>(&command)) pages_.Expect(*subscribe);
@@ -144,13 +148,20 @@ class SocketCall final : public WebCall {
   void Run(SqlCommand command) {
     ++scripts_;
     if (!command.request.ok()) return WriteResult(command.id, {.error = command.request.status()});
-    gateway().RunSql(*std::move(command.request),
-                     WhileOpen([this, id = command.id](const SqlResponse& response) {
-                       WriteResult(id, response);
-                     }));
+    visit().RunSql(*std::move(command.request),
+                   WhileOpen([this, id = command.id](const SqlResponse& response) {
+                     WriteResult(id, response);
+                   }));
   }
 
   // Output.
+
+  void Write(std::string message, Task written) {
+    if (!in_parts_) return exchange().Write(std::move(message), std::move(written));
+    std::vector<std::string> parts = PartsOf(std::move(message));
+    for (size_t i = 0; i + 1 < parts.size(); ++i) exchange().Write(std::move(parts[i]), nullptr);
+    exchange().Write(std::move(parts.back()), std::move(written));
+  }
 
   void WriteResult(uint64_t id, const SqlResponse& response) {
     std::string message = fmt::format(R"({{"op":"result","id":{},)", id);
@@ -158,11 +169,11 @@ class SocketCall final : public WebCall {
     const size_t bytes = message.size();
     unwritten_result_bytes_ += bytes;
     Charge();
-    exchange().Write(std::move(message += '}'), OnLoop([this, bytes] {
-                       unwritten_result_bytes_ -= bytes;
-                       --scripts_;
-                       Advance();
-                     }));
+    Write(std::move(message += '}'), OnLoop([this, bytes] {
+            unwritten_result_bytes_ -= bytes;
+            --scripts_;
+            Advance();
+          }));
   }
 
   void WriteAnswers() {
@@ -172,7 +183,7 @@ class SocketCall final : public WebCall {
       const size_t bytes = answer->size();
       if (bytes == 0) return;
       unwritten_answer_bytes_ += bytes;
-      exchange().Write(*std::move(answer), OnLoop([this, bytes] {
+      Write(*std::move(answer), OnLoop([this, bytes] {
         unwritten_answer_bytes_ -= bytes;
         advance_.Pull();
       }));
@@ -181,9 +192,13 @@ class SocketCall final : public WebCall {
 
   void WritePage() {
     if (!ending_.ok()) return;
+    const Time start = executor().Now();
     absl::StatusOr<std::string> page = pages_.Next();
+    ChargeSince(start);
     if (!page.ok()) return EndAfterAnswers(page.status());
-    if (!page->empty()) return exchange().Write(*std::move(page), OnLoop([this] { WritePage(); }));
+    if (!page->empty()) {
+      return Write(*std::move(page), OnLoop([this] { AfterPause([this] { WritePage(); }); }));
+    }
     session_->Receive(WhileOpen([this](absl::StatusOr<FrameMessage> message) {
       if (!message.ok()) return EndAfterAnswers(message.status());
       pages_.Add(*std::move(message));
@@ -191,9 +206,11 @@ class SocketCall final : public WebCall {
     }));
   }
 
+  bool in_parts_ = false;
   absl::Status ending_;
-  Trigger advance_{loop(), [this] { Advance(); }};
-  Trigger resume_{loop(), [this] { Advance(); }};  // Apart, so that a pause holds back no answer.
+  Trigger advance_{executor(), [this] { Advance(); }};
+  Trigger resume_{executor(),
+                  [this] { Advance(); }};  // Apart, so that a pause holds back no answer.
 
   Duration busy_{};  // Not yet charged.
 

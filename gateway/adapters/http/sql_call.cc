@@ -31,8 +31,8 @@ class SqlOverHttp final : public WebCall {
     if (std::from_chars(stated.begin(), stated.end(), length).ec != std::errc()) {
       length = limits::kSqlBytes;
     }
-    LG_RETURN_IF_ERROR(gateway().CheckRoomFor(length));
-    if (length <= limits::kSqlBytes) gateway().Hold(length);
+    LG_RETURN_IF_ERROR(visit().CheckRoomFor(length));
+    if (length <= limits::kSqlBytes) visit().Hold(length);
     return absl::OkStatus();
   }
 
@@ -43,13 +43,13 @@ class SqlOverHttp final : public WebCall {
       return Respond(std::move(refusal));
     }
     request_.statements = *std::move(body);
-    gateway().RunSql(std::move(request_), WhileOpen([this](const SqlResponse& response) {
-                       std::string json = "{";
-                       const absl::Status error =
-                           AppendResults(response, arguments().numbers(), json);
-                       gateway().Hold(json.size());
-                       Respond(JsonResponse(error, std::move(json += "}\n")));
-                     }));
+    visit().RunSql(std::move(request_), WhileOpen([this](const SqlResponse& response) {
+                     std::string json = "{";
+                     const absl::Status error =
+                         AppendResults(response, arguments().numbers(), json);
+                     visit().Hold(json.size());
+                     Respond(JsonResponse(error, std::move(json += "}\n")));
+                   }));
   }
 
   SqlRequest request_;

@@ -61,28 +61,15 @@ std::string_view WebCall::token() const {
   return bearer.empty() ? arguments().Text("access_token") : bearer;
 }
 
-absl::Status WebCall::Admit(std::string_view token) {
-  LG_ASSIGN_OR_RETURN(visit_, lane_.gateway_.Admit(token));
-  visit_->WatchEnd([this](const absl::Status& cause) { OnVisitEnded(cause); });
-  return absl::OkStatus();
-}
-
-void WebCall::AfterPause(Task task) {
-  const Time until = visit_->paused_until();
-  if (until <= loop().Now()) return task();
-  loop().PostAt(
-      until, WhileOpen([this, task = std::move(task)]() mutable { AfterPause(std::move(task)); }));
-}
-
 void WebCall::Respond(HttpResponse response) {
   if (std::exchange(responded_, true)) return;
   exchange().Respond(WithHeaders(std::move(response), headers()));
 }
 
 void WebCall::End(const absl::Status& cause) {
-  if (std::exchange(ended_, true)) return;
+  if (!MarkEnded()) return;
   if (!cause.ok()) Say(cause);
-  loop().Post(lifetime_.Guard([this] { lane_.calls_.extract(this); }));
+  executor().Post(lifetime().Guard([this] { lane_.calls_.extract(this); }));
 }
 
 HttpResponse JsonResponse(const absl::Status& outcome, std::string body) {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <utility>
 
-#include "common/api/visit.h"
 #include "common/wire/http/exchange.h"
+#include "gateway/door/door_call.h"
 #include "gateway/door/url_arguments.h"
 
 namespace livegrid::gateway {
@@ -47,40 +47,28 @@ struct WebRequest {
   bool needs_token = false;
 };
 
-class WebCall {
+class WebCall : public DoorCall {
  public:
-  WebCall(WebLane& lane, WebRequest request) : lane_(lane), request_(std::move(request)) {}
-  virtual ~WebCall() = default;
+  WebCall(WebLane& lane, WebRequest request)
+      : DoorCall(lane.loop_), lane_(lane), request_(std::move(request)) {}
 
  protected:
   virtual void Begin() = 0;
   // Tells the client why the call ends. By default that is the response.
   virtual void Say(const absl::Status& cause);
-  // Its token has expired, or is no longer valid.
-  virtual void OnVisitEnded(const absl::Status& cause) { End(cause); }
+  void OnVisitEnded(const absl::Status& cause) override { End(cause); }
 
   // From the header or the URL. Empty if there is none.
   std::string_view token() const;
   bool needs_token() const { return request_.needs_token; }
-  absl::Status Admit(std::string_view token);
-  bool admitted() const { return visit_ != nullptr; }
-  // Runs `task` once the user may have more of the CPU.
-  void AfterPause(Task task);
+  absl::Status Admit(std::string_view token) { return StartVisit(lane_.gateway_, token); }
 
   // The call ends when it has been sent. Only the first counts.
   void Respond(HttpResponse response);
   // The call is destroyed soon after. Only the first End counts, and only an error is said.
   void End(const absl::Status& cause = absl::OkStatus());
-  bool ended() const { return ended_; }
 
-  // A callback for the gateway that does nothing once the call has ended.
-  template <typename Function>
-  auto WhileOpen(Function function) {
-    return lifetime_.Guard([this, function = std::move(function)](auto&&... args) mutable {
-      if (!ended_) function(std::forward<decltype(args)>(args)...);
-    });
-  }
-  // The same for the exchange, which calls it once, on another thread.
+  // As WhileOpen, for the exchange, which calls it once, on another thread.
   template <typename Function>
   auto OnLoop(Function function) {
     return [lane = lane_.shared_from_this(),
@@ -91,8 +79,6 @@ class WebCall {
     };
   }
 
-  Executor& loop() const { return lane_.loop_; }
-  Visit& gateway() const { return *visit_; }
   HttpExchange& exchange() const { return *request_.exchange; }
   const UrlArguments& arguments() const { return request_.arguments; }
   const HttpHeaders& headers() const { return request_.headers; }
@@ -102,10 +88,7 @@ class WebCall {
 
   WebLane& lane_;
   WebRequest request_;
-  std::unique_ptr<Visit> visit_;
   bool responded_ = false;
-  bool ended_ = false;
-  Lifetime lifetime_;
 };
 
 // With the status that stands for `outcome`.

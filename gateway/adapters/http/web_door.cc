@@ -28,7 +28,8 @@ HttpResponse ServeFile(const ConsoleFile& file, const HttpRequest& request) {
           .content_type = std::string(file.content_type),
           .headers = {{"Content-Security-Policy", kConsolePolicy},
                       {"Referrer-Policy", "no-referrer"},
-                      {"Cache-Control", "no-cache"}}};
+                      {"Cache-Control", "no-cache"},
+                      {"Vary", "Origin"}}};
 }
 
 HttpResponse Preflight(std::string_view method) {
@@ -39,11 +40,15 @@ HttpResponse Preflight(std::string_view method) {
 }
 
 // For a request whose sender has been checked.
+HttpHeaders OriginHeaders(const HttpRequest& request) {
+  const std::string_view origin = request.Header("origin");
+  if (origin.empty()) return {};
+  return {{"Access-Control-Allow-Origin", std::string(origin)}};
+}
+
 HttpHeaders ApiHeaders(const HttpRequest& request) {
-  HttpHeaders headers = {{"Cache-Control", "no-store"}};
-  if (const std::string_view origin = request.Header("origin"); !origin.empty()) {
-    headers.emplace_back("Access-Control-Allow-Origin", origin);
-  }
+  HttpHeaders headers = OriginHeaders(request);
+  headers.emplace_back("Cache-Control", "no-store");
   return headers;
 }
 
@@ -71,7 +76,7 @@ std::unique_ptr<HttpExchange> WebDoor::Take(std::unique_ptr<HttpExchange> exchan
                                     {"query", "parameters", "once", "every_change", "max_rate"});
        },
        MakeEventsCall},
-      {"/v1/ws", "GET", [](std::string_view text) { return UrlArguments::Parse(text, {}); },
+      {"/v1/ws", "GET", [](std::string_view text) { return UrlArguments::Parse(text, {"parts"}); },
        MakeSocketCall},
   }};
   const HttpRequest& request = exchange->request();
@@ -83,11 +88,12 @@ std::unique_ptr<HttpExchange> WebDoor::Take(std::unique_ptr<HttpExchange> exchan
 
   if (const absl::Status sender = CheckSender(request); !sender.ok()) {
     counters_.CountError(sender);
+    Report(sender);
     exchange->Respond(ErrorResponse(sender));
   } else if (!own) {
     return exchange;
   } else if (file != files.end()) {
-    exchange->Respond(ServeFile(*file, request));
+    exchange->Respond(WithHeaders(ServeFile(*file, request), OriginHeaders(request)));
   } else if (route == kRoutes.end()) {
     Respond(*exchange,
             ErrorResponse(NotFound("there is no route {}; try /v1/sql, /v1/subscribe or /v1/ws",
@@ -113,6 +119,13 @@ absl::Status WebDoor::CheckSender(const HttpRequest& request) const {
     return PermissionDenied("a page of another site may not load this route");
   }
   return absl::OkStatus();
+}
+
+void WebDoor::Report(const absl::Status& refusal) {
+  constexpr size_t kMostReported = 32;
+  const std::lock_guard lock(mutex_);
+  if (reported_.size() == kMostReported || !reported_.emplace(Message(refusal)).second) return;
+  if (settings_.on_refused_page) settings_.on_refused_page(refusal);
 }
 
 void WebDoor::Dispatch(const Route& route, std::unique_ptr<HttpExchange> exchange) {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -24,6 +27,8 @@ class WebDoor {
     std::string host;          // That the server listens on.
     bool needs_token = false;  // There is an access file.
     size_t connections = 0;    // Requests on any further ones are refused.
+    // A browser shows a page nothing of a 403. This hears the first few causes, each once.
+    std::function<void(const absl::Status&)> on_refused_page;
   };
 
   WebDoor(Settings settings, Counters& counters)
@@ -41,12 +46,14 @@ class WebDoor {
   struct Route;
 
   absl::Status CheckSender(const HttpRequest& request) const;
+  void Report(const absl::Status& refusal);
   void Dispatch(const Route& route, std::unique_ptr<HttpExchange> exchange);
 
   const Settings settings_;
   Counters& counters_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<WebLane>> lanes_;
+  absl::flat_hash_set<std::string> reported_;
   size_t turn_ = 0;
   bool closed_ = false;
 };

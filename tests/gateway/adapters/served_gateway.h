@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "gateway/adapters/grpc_server.h"
+#include "gateway/adapters/grpc/grpc_server.h"
 #include "tests/support/open_host.h"
 #include "tests/support/scripted_gateway.h"
 #include "tests/support/status_matchers.h"
@@ -43,6 +43,10 @@ class ServedGateway {
     auto result = task.get_future();
     server_.executor(loop).Post(std::move(task));
     return result.get();
+  }
+
+  Duration Spent() {
+    return With([&](ScriptedGateway& /*gateway*/) { return hosts_.front().spent(); });
   }
 
   // Whether `holds` comes true of the first loop's gateway, within a generous time.

@@ -209,6 +209,14 @@ TEST_F(SimpleDoorTest, SubscribeSpellsEventsAndEndsWithTheQuerysError) {
       {"op": "reset", "reason": "slow"}]})"));
 }
 
+TEST_F(SimpleDoorTest, SpellingEventsIsOnTheUsersAccount) {
+  ASSERT_TRUE(
+      Subscribe({{.parts = {Started(1, EveryType()), AddsOfExtremeRows(), Says(1, Kind::kLive)}}},
+                R"({"once": true})")
+          .ok());
+  EXPECT_GT(served.Spent(), Duration::zero());
+}
+
 TEST_F(SimpleDoorTest, SubscribeGivesAWindowsOrderAndTotals) {
   Notice started = Started(1, {{"id", kInt64Type}, {"id", kInt64Type}});
   auto layout = std::make_shared<ResultLayout>(*started.layout);
