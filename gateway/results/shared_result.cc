@@ -215,6 +215,7 @@ void SharedResult::PassOnChanges() {
   }
   for (ResultReader* reader : readers) {
     if (reader->reading != this) continue;
+    reader->total = total_;
     reader->owner.ChangeTotal(reader->subscription, told, total_);
   }
 }
