@@ -1,7 +1,13 @@
 import { readProblem } from "../sql/problem";
 import { pageQuery, resultSize, toPageable, type Pageable } from "../sql/select";
 import type { Entry, Grid, LiveCopy, Snapshot } from "./client";
-import { cellsOf, reasonOf, type Result, type ResultState, type ResultWindow } from "./result";
+import {
+  cellsOf,
+  reasonOf,
+  type ResultSource,
+  type ResultState,
+  type ResultWindow,
+} from "./result";
 import { NO_ROWS, type Column, type Row, type Slice } from "./slice";
 
 // Rows held on each side of those wanted, and how few may be left before the window moves.
@@ -13,7 +19,7 @@ interface Range {
   readonly end: number;
 }
 
-export function liveResult(grid: Grid, query: string): Result {
+export function liveResult(grid: Grid, query: string): ResultSource {
   return (onState) => new LiveWindow(grid, query, onState);
 }
 

@@ -1,4 +1,4 @@
-import { valueText, type Result as Answer, type Row as Values, type State } from "./client";
+import { valueText, type Result, type Row as Values, type State } from "./client";
 import type { Cell, Slice } from "./slice";
 
 /** `once` is a result that was never live, and `stopped` one that the user has ended. */
@@ -19,7 +19,7 @@ export interface ResultWindow {
 }
 
 /** Each call opens another window on one result. `onState` is not called before it returns. */
-export type Result = (onState: (state: ResultState) => void) => ResultWindow;
+export type ResultSource = (onState: (state: ResultState) => void) => ResultWindow;
 
 export function cellsOf(values: Values, columns: readonly { name: string }[]): Cell[] {
   return columns.map(({ name }) => {
@@ -28,7 +28,7 @@ export function cellsOf(values: Values, columns: readonly { name: string }[]): C
   });
 }
 
-function sliceOf({ columns, rows }: Answer): Slice {
+function sliceOf({ columns, rows }: Result): Slice {
   return {
     columns: columns.map(({ name, type }) => ({ name, type, isKey: false })),
     rows: rows.map((values, i) => ({ key: String(i), cells: cellsOf(values, columns) })),
@@ -37,7 +37,7 @@ function sliceOf({ columns, rows }: Answer): Slice {
   };
 }
 
-export function fixedResult(answer: Answer): Result {
+export function fixedResult(answer: Result): ResultSource {
   const slice = sliceOf(answer);
   return (onState) => {
     const timer = setTimeout(() => {

@@ -1,12 +1,12 @@
 import type { Statement } from "../sql/script";
 import type { Grid } from "./client";
-import { fixedResult, reasonOf, type Result } from "./result";
+import { fixedResult, reasonOf, type ResultSource } from "./result";
 
 export interface Outcome {
   readonly done: number;
   readonly rowsWritten: number;
   /** Of the last statement that gave rows. */
-  readonly result?: Result;
+  readonly result?: ResultSource;
   readonly failure?: { readonly statement: Statement; readonly reason: string };
 }
 

@@ -25,7 +25,7 @@ export interface GridListener {
 }
 
 /** Shows a result of any length with elements for only the rows in view. */
-export class Grid {
+export class ResultGrid {
   readonly #header = new Header();
   readonly #body = html("div", { role: "rowgroup", class: "grid-body" });
   readonly #view = html("div", { class: "grid-view" }, this.#header.element, this.#body);

@@ -1,8 +1,8 @@
 import { Chart } from "../chart/chart";
 import { planChart } from "../chart/plan";
-import type { Result, ResultState, ResultWindow, Status } from "../data/result";
+import type { ResultSource, ResultState, ResultWindow, Status } from "../data/result";
 import { NO_ROWS, type Column, type Slice } from "../data/slice";
-import { Grid } from "../grid/grid";
+import { ResultGrid } from "../grid/grid";
 import type { QueryLink } from "../route";
 import { notice, setToned, statusBadge, type Tone } from "../ui/badge";
 import { button, html, setAttributes, setText } from "../ui/dom";
@@ -53,10 +53,10 @@ export class ResultView {
     this.#notice,
     this.#panes,
   );
-  readonly #grid: Grid;
+  readonly #grid: ResultGrid;
   readonly #chart: Chart;
   readonly #listener: ResultListener;
-  #result: Result | undefined;
+  #result: ResultSource | undefined;
   #gridWindow: ResultWindow | undefined;
   #chartWindow: ResultWindow | undefined;
   #state: ResultState = { status: "loading", slice: NO_ROWS };
@@ -67,7 +67,7 @@ export class ResultView {
   constructor(listener: ResultListener) {
     const inspector = new Inspector();
     this.#listener = listener;
-    this.#grid = new Grid({
+    this.#grid = new ResultGrid({
       onRange: (first, end) => {
         this.#gridWindow?.want(first, end);
         const isAll = end - first >= this.#state.slice.total;
@@ -94,7 +94,7 @@ export class ResultView {
     return this.#result !== undefined && ["loading", "live", "stale"].includes(this.#state.status);
   }
 
-  open(result: Result, choice: ChartChoice): void {
+  open(result: ResultSource, choice: ChartChoice): void {
     this.close();
     this.element.hidden = false;
     this.#result = result;
