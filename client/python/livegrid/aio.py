@@ -176,8 +176,8 @@ class Grid(Session):
     def transaction(self) -> Transaction:
         return Transaction(self._client.tables)
 
-    def set_token(self, token: str) -> None:
-        """Open streams go on under this later token of the same user."""
+    def set_token(self, token: TokenSource) -> None:
+        """Replaces the `token` of `connect`. Open streams go on, so it must be the same user's."""
         self._client.links.set_token(token)
 
     async def close(self) -> None:

@@ -66,6 +66,20 @@ def test_a_function_renews_the_token_of_open_streams_and_may_fail(access, guarde
         grid.set_token("two words")
 
 
+def test_set_token_replaces_a_function_and_takes_one(access, guarded, connect):
+    asked = []
+
+    def source(name):
+        return lambda: asked.append(name) or token
+
+    token = access.token("ann", "viewer")
+    grid = connect(guarded.address, token=source("first"))
+    grid.set_token(token)
+    grid.set_token(source("second"))
+    wait_until(lambda: asked.count("second") > 1, "the new function to be asked again")
+    assert asked[-1] == "second" and grid.sql("select * from quotes").columns
+
+
 def test_tls_checks_both_ends(sandbox, connect):
     authority = Certificate(sandbox.folder, "authority")
     stranger = Certificate(sandbox.folder, "stranger")

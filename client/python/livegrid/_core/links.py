@@ -41,6 +41,10 @@ def _refuse_fork() -> FailedPreconditionError:
     )
 
 
+def _ask(source: TokenSource | None) -> str:
+    return checked_token((source() if callable(source) else source) or "")
+
+
 class Call:
     """A call under way, on the link that was current when it began. It must be closed."""
 
@@ -89,8 +93,8 @@ class Links:
             raise InvalidArgumentError("no server is given")
         self._tls = tls
         self._credentials = load_tls(tls) if tls else None
-        self._token_source = token if callable(token) else None
-        self._token = checked_token((token() if callable(token) else token) or "")
+        self._token_source = token
+        self._token = _ask(token)
         self.lock = threading.RLock()
         self.calls: set[Call] = set()
         self.closed = threading.Event()
@@ -181,13 +185,12 @@ class Links:
     def metadata(self) -> Metadata:
         return [("authorization", f"Bearer {self._token}")] if self._token else []
 
-    def set_token(self, token: str) -> None:
-        token = checked_token(token)
+    def set_token(self, source: TokenSource) -> None:
+        token = _ask(source)
         with self.lock:
-            if token and token != self._token:
-                self._token = token
-                for call in self.calls:
-                    call.renew(token)
+            self._token_source = source
+            self._renew(token)
+        self.later(lambda: None)  # The keeper may have a function to ask now.
 
     def later(self, chore: Callable[[], object]) -> None:
         """Runs it on the keeper's thread. This takes no lock, so a finalizer may call it."""
@@ -209,15 +212,26 @@ class Links:
             if link is not self._current and all(call.link is not link for call in self.calls):
                 self.later(link.channel.close)  # It waits for gRPC's own thread.
 
+    def _renew(self, token: str) -> None:
+        """Needs the lock."""
+        if token and token != self._token:
+            self._token = token
+            for call in self.calls:
+                call.renew(token)
+
     def _keep(self) -> None:
         due = time.monotonic() + _RENEWAL_SECONDS
         while not (self.closed.is_set() and self._chores.empty()):
             with suppress(Empty):
-                wait = max(due - time.monotonic(), 0) if self._token_source else None
+                wait = max(due - time.monotonic(), 0) if callable(self._token_source) else None
                 self._chores.get(timeout=wait)()
-            if self._token_source and time.monotonic() >= due and not self.closed.is_set():
+            source = self._token_source
+            if callable(source) and time.monotonic() >= due and not self.closed.is_set():
                 try:
-                    self.set_token(self._token_source())
+                    token = _ask(source)
+                    with self.lock:
+                        if source is self._token_source:
+                            self._renew(token)
                 except Exception:
                     _log.exception("cannot get a new token; going on with the last")
                 due = time.monotonic() + _RENEWAL_SECONDS
