@@ -132,6 +132,17 @@ def test_the_map_shows_what_the_recording_has_in_view(server, page, recording):
     page.expect(lambda: shown(page), (["0", "–", "–"], [], []))
 
 
+def test_a_page_whose_origin_is_not_allowed_is_told_the_flag(sandbox, site, page):
+    other = sandbox.serve().http_address
+    reason = page.script(
+        """const { connect } = await import("livegrid");
+        const grid = connect(arguments[0], { patienceMs: 1, silenceMs: 100_000 });
+        return grid.sql("show tables").catch((e) => e.message).finally(() => grid.close())""",
+        other,
+    )
+    assert reason.endswith(f"or was started without --allow-origin http://{site}")
+
+
 def test_a_file_that_cannot_be_read_leaves_the_table_alone(server):
     server.sql("create table aircraft (id int64 primary key); insert into aircraft values (1)")
     result = replay(server, server.sandbox.file("plain.json", "[1]"), status=1)
