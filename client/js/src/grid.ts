@@ -56,7 +56,7 @@ export class Grid {
     const list = typeof urls === "string" ? [urls] : urls;
     if (list.length === 0) throw invalid("there is no URL to connect to");
     this.#settings = {
-      urls: list.map(socketUrl),
+      gateways: list.map((url) => ({ url, socket: socketUrl(url) })),
       credentials: new Credentials(options.token),
       patienceMs: duration("patienceMs", options.patienceMs ?? 60_000),
       silenceMs: duration("silenceMs", options.silenceMs ?? 6_000),

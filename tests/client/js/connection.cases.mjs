@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 
 import { connect } from "./library.mjs";
-import { open, relay, settings, t, test, token, until } from "./support.mjs";
+import { open, range, relay, settings, t, test, token, until } from "./support.mjs";
 
 test("a silent gateway is left for the next, with nothing missed", async (grid) => {
   await grid.sql(`create table ${t} (id int64 primary key)`);
@@ -24,9 +24,27 @@ test("a silent gateway is left for the next, with nothing missed", async (grid) 
   await grid.add(t, [{ id: 1 }]);
   await reader.barrier();
   assert.match(states[0].error.message, /cannot be reached/);
-  assert.equal(states.at(-1).url, `ws://${next.url}/v1/ws?numbers=string`);
+  assert.equal(states.at(-1).url, `http://${next.url}/`);
   assert.match(events.find(({ op }) => op === "stale").reason, /silent for 1.5 s/);
   assert.match(events.map(({ op }) => op).join(), /^started,live,stale,add,live/);
+});
+
+test("a long result comes in parts, each of which breaks the silence", async (grid) => {
+  await grid.sql(`create table ${t} (id int64 primary key, s string)`);
+  const rows = range(3, (id) => ({ id: BigInt(id), s: 'é"\u{1f600}\\'.repeat(100_000) }));
+  await grid.add(t, rows);
+  const between = await relay();
+  let longest = 0;
+  between.edit = (message) => {
+    longest = Math.max(longest, Buffer.byteLength(JSON.stringify(message)));
+    return [message];
+  };
+  const reader = open(between.url);
+  const query = `select * from ${t} order by id`;
+  for (const result of await Promise.all([reader.sql(query), reader.query(query)])) {
+    assert.deepEqual(result.rows, rows);
+  }
+  assert(longest < 200_000, `a message had ${longest} bytes`);
 });
 
 test("giving up tells what may have been applied from what was not", async (grid) => {

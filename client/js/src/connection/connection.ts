@@ -20,13 +20,13 @@ const TICKS = 6;
 
 /** One socket, from signing in to its end. */
 export class Connection {
-  readonly url: string;
   /** Whether it has said anything but an error, which shows that the token was accepted. */
   admitted = false;
   open = false;
   /** The last that was sent. */
   token: string | undefined;
 
+  readonly #url: string;
   readonly #owner: Owner;
   readonly #watchdog: ReturnType<typeof setInterval>;
   #socket: Socket | undefined;
@@ -36,7 +36,7 @@ export class Connection {
   #closed = false;
 
   constructor(url: string, settings: ConnectionSettings, owner: Owner) {
-    this.url = url;
+    this.#url = url;
     this.#owner = owner;
     this.#watchdog = setInterval(() => {
       if (++this.#silentTicks < TICKS) return;
@@ -71,7 +71,7 @@ export class Connection {
       this.token = token;
       if (this.open) this.#sendToken();
     });
-    const socket = (this.#socket = new WebSocket(this.url));
+    const socket = (this.#socket = new WebSocket(this.#url));
     socket.addEventListener("open", () => {
       if (this.#closed) return;
       this.open = true;
@@ -137,6 +137,6 @@ export class Connection {
   }
 
   #host(): string {
-    return new URL(this.url).host;
+    return new URL(this.#url).host;
   }
 }

@@ -4,10 +4,12 @@ import type { Message } from "./protocol.js";
 import { Backoff } from "./retry.js";
 
 export interface LinkSettings extends ConnectionSettings {
-  readonly urls: readonly string[];
+  /** Each as the user gave it, and as the URL of its WebSocket. */
+  readonly gateways: readonly { readonly url: string; readonly socket: string }[];
   readonly patienceMs: number;
 }
 
+/** `url` is one of those given to `connect`. */
 export type ConnectionState =
   | { readonly connected: true; readonly url: string }
   | { readonly connected: false; readonly url: string; readonly error: LivegridError };
@@ -66,12 +68,13 @@ export class Link {
   demand(): void {
     if (this.#closed || this.#connection !== undefined || this.#backoff.waiting) return;
     if (!this.#parties.some((party) => party.busy())) return;
-    const { urls } = this.settings;
-    const connection = new Connection(urls[this.#turn % urls.length]!, this.settings, {
+    const { gateways } = this.settings;
+    const { url, socket } = gateways[this.#turn % gateways.length]!;
+    const connection = new Connection(socket, this.settings, {
       opened: () => {
         this.#unreached = 0;
         for (const party of this.#parties) party.opened();
-        this.#report?.({ connected: true, url: connection.url });
+        this.#report?.({ connected: true, url });
       },
       receive: (message) => {
         for (const party of this.#parties) party.receive(message);
@@ -80,6 +83,7 @@ export class Link {
       },
       ended: (error) => {
         this.#ended(connection, error);
+        this.#report?.({ connected: false, url, error });
       },
     });
     this.#connection = connection;
@@ -108,7 +112,7 @@ export class Link {
         this.demand();
       });
       // It is no outage that one gateway is down, while another has not been tried.
-      if (connection.open || ++this.#unreached >= this.settings.urls.length) {
+      if (connection.open || ++this.#unreached >= this.settings.gateways.length) {
         for (const party of this.#parties) party.lost(error);
       }
     } else {
@@ -116,7 +120,6 @@ export class Link {
       const refused = isRefusalAtDoor(error) || error.code === "INVALID_ARGUMENT";
       this.#fail(error, refused && connection.open);
     }
-    this.#report?.({ connected: false, url: connection.url, error });
   }
 
   #fail(error: LivegridError, atDoor: boolean): void {

@@ -1,4 +1,4 @@
-// What the server sends on /v1/ws?numbers=string. docs/http.md is the contract.
+// What the server sends on /v1/ws?numbers=string&parts=true. docs/http.md is the contract.
 import { type Code, LivegridError } from "../errors.js";
 import type { Column } from "../values/value.js";
 

@@ -43,5 +43,6 @@ export function socketUrl(address: string): string {
   url.pathname = url.pathname.replace(/(?:\/v1\/ws)?\/*$/, "/v1/ws");
   url.hash = "";
   url.searchParams.set("numbers", "string");
+  url.searchParams.set("parts", "true");
   return url.href;
 }
