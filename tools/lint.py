@@ -18,7 +18,11 @@ OUTPUTS = ("build", "client/js/dist", "client/python/build", "client/python/dist
 # What each version of the formats left behind. It never changes, not even for a new lint.
 VERSIONS = sorted(ROOT.glob("tests/compatibility/v[0-9]*"))
 # Each is checked as a whole, with the tsconfig.json in this folder.
-TYPESCRIPT_PROJECTS = {"client/js/src/": "client/js", "gateway/console/": ".", "examples/flights/": "."}
+TYPESCRIPT_PROJECTS = {
+    "client/js/src/": "client/js",
+    "gateway/console/": ".",
+    "examples/flights/": ".",
+}
 NOT_INSTALLED: set[str] = set()  # The tools that a check has wanted and not found.
 
 
