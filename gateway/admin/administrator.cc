@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "common/base/limits.h"
 #include "gateway/admin/map_facts.h"
 #include "gateway/admin/node_edits.h"
 #include "gateway/admin/recovery.h"
@@ -14,6 +15,8 @@ namespace {
 
 constexpr std::chrono::seconds kStatusPatience{1};
 constexpr std::chrono::seconds kInventoryPatience{5};
+constexpr auto kLeasePatience = 3 * limits::kLease;
+constexpr std::chrono::milliseconds kLeasePause{100};
 
 // Other things are drawn from the same seed, the grid's first history perhaps among them.
 constexpr uint64_t kSeedSalt = 0x9e3779b97f4a7c15;
@@ -53,8 +56,20 @@ void Administrator::GetStatus(Callback<absl::StatusOr<GridStatus>> done) {
 void Administrator::Administer(AdminRequest request, Done done) {
   context_.loop.Post(
       lifetime_.Guard([this, request = std::move(request), done = std::move(done)]() mutable {
-        Attempt(std::move(request), std::move(done));
+        AttemptOnceDown(context_.loop.Now() + kLeasePatience, std::move(request), std::move(done));
       }));
+}
+
+void Administrator::AttemptOnceDown(Time deadline, AdminRequest request, Done done) {
+  const Time now = context_.loop.Now();
+  const bool waits = request.action == AdminRequest::Action::kForget && now < deadline &&
+                     !IsStandalone(context_.map()) && HoldsLease(context_.map(), request.node);
+  if (!waits) return Attempt(std::move(request), std::move(done));
+  context_.loop.PostAt(now + kLeasePause,
+                       lifetime_.Guard([this, deadline, request = std::move(request),
+                                        done = std::move(done)]() mutable {
+                         AttemptOnceDown(deadline, std::move(request), std::move(done));
+                       }));
 }
 
 void Administrator::Attempt(AdminRequest request, Done done) {

@@ -34,6 +34,8 @@ class Administrator {
   void Administer(AdminRequest request, Done done);
 
  private:
+  // A node that has just died still holds its lease, so `forget` gives that time to end.
+  void AttemptOnceDown(Time deadline, AdminRequest request, Done done);
   void Attempt(AdminRequest request, Done done);
   void Recover(AdminRequest request, Done done);
   // Makes `next` the map unless `response` is an error, and starts over if another change won.

@@ -19,10 +19,10 @@ absl::Status NoSuchNode(const ClusterMap& map, std::string_view wanted) {
 }
 
 // Of several with the name, the one that `fit` rates highest.
-absl::StatusOr<NodeEntry*> Resolve(ClusterMap& map, std::string_view wanted,
-                                   absl::FunctionRef<int(const NodeEntry&)> fit) {
-  std::vector<NodeEntry*> best;
-  for (NodeEntry& node : map.nodes) {
+absl::StatusOr<const NodeEntry*> Resolve(const ClusterMap& map, std::string_view wanted,
+                                         absl::FunctionRef<int(const NodeEntry&)> fit) {
+  std::vector<const NodeEntry*> best;
+  for (const NodeEntry& node : map.nodes) {
     if (std::to_string(Raw(node.id)) == wanted) return &node;
     if (node.name != wanted) continue;
     if (!best.empty() && fit(node) > fit(*best.front())) best.clear();
@@ -37,11 +37,20 @@ absl::StatusOr<NodeEntry*> Resolve(ClusterMap& map, std::string_view wanted,
                          Excerpt(wanted), absl::StrJoin(best, ", ", append_id));
 }
 
+absl::StatusOr<const NodeEntry*> ResolveDead(const ClusterMap& map, std::string_view wanted) {
+  return Resolve(map, wanted, [&](const NodeEntry& node) { return map.IsAlive(node.id) ? 0 : 1; });
+}
+
+// Returns whether it was draining.
+bool SetDraining(ClusterMap& map, NodeId node, bool draining) {
+  return std::exchange(std::ranges::find(map.nodes, node, &NodeEntry::id)->draining, draining);
+}
+
 }  // namespace
 
 absl::StatusOr<AdminResponse> Drain(ClusterMap& map, std::string_view node) {
   const auto alive = [&](const NodeEntry& entry) { return map.IsAlive(entry.id) ? 1 : 0; };
-  LG_ASSIGN_OR_RETURN(NodeEntry* const entry, Resolve(map, node, alive));
+  LG_ASSIGN_OR_RETURN(const NodeEntry* const entry, Resolve(map, node, alive));
   const std::string name = map.Describe(entry->id);
   if (entry->draining) return AdminResponse{{name + " is already draining"}, entry->id};
   NodeIds others = UsableNodes(map);
@@ -52,7 +61,7 @@ absl::StatusOr<AdminResponse> Drain(ClusterMap& map, std::string_view node) {
         "start another node first",
         name, Count(map.replicas, "replica"), Count(others.size(), "node"));
   }
-  entry->draining = true;
+  SetDraining(map, entry->id, true);
   return AdminResponse{{name + " is draining"}, entry->id};
 }
 
@@ -60,16 +69,15 @@ absl::StatusOr<AdminResponse> Undrain(ClusterMap& map, std::string_view node) {
   const auto alive_or_draining = [&](const NodeEntry& entry) {
     return (map.IsAlive(entry.id) ? 2 : 0) + (entry.draining ? 1 : 0);
   };
-  LG_ASSIGN_OR_RETURN(NodeEntry* const entry, Resolve(map, node, alive_or_draining));
-  const bool was_draining = std::exchange(entry->draining, false);
+  LG_ASSIGN_OR_RETURN(const NodeEntry* const entry, Resolve(map, node, alive_or_draining));
+  const bool was_draining = SetDraining(map, entry->id, false);
   return AdminResponse{{map.Describe(entry->id) +
                         (was_draining ? " may hold partitions again" : " was not draining")},
                        entry->id};
 }
 
 absl::StatusOr<AdminResponse> Forget(ClusterMap& map, std::string_view node) {
-  const auto dead = [&](const NodeEntry& entry) { return map.IsAlive(entry.id) ? 0 : 1; };
-  LG_ASSIGN_OR_RETURN(const NodeEntry* const entry, Resolve(map, node, dead));
+  LG_ASSIGN_OR_RETURN(const NodeEntry* const entry, ResolveDead(map, node));
   const NodeId id = entry->id;
   const std::string name = map.Describe(id);
   if (map.FindMember(id) != nullptr) {
@@ -92,6 +100,11 @@ absl::StatusOr<AdminResponse> Forget(ClusterMap& map, std::string_view node) {
   }
   std::erase_if(map.nodes, [&](const NodeEntry& other) { return other.id == id; });
   return response;
+}
+
+bool HoldsLease(const ClusterMap& map, std::string_view node) {
+  const absl::StatusOr<const NodeEntry*> entry = ResolveDead(map, node);
+  return entry.ok() && map.FindMember((*entry)->id) != nullptr;
 }
 
 }  // namespace livegrid::gateway

@@ -16,5 +16,7 @@ absl::StatusOr<AdminResponse> Drain(ClusterMap& map, std::string_view node);
 absl::StatusOr<AdminResponse> Undrain(ClusterMap& map, std::string_view node);
 // Refused if the node is alive, or if no live node has all the records of one of its partitions.
 absl::StatusOr<AdminResponse> Forget(ClusterMap& map, std::string_view node);
+// Whether Forget is refused because the node seems to be running.
+bool HoldsLease(const ClusterMap& map, std::string_view node);
 
 }  // namespace livegrid::gateway

@@ -112,7 +112,10 @@ std::vector<std::string> WhyNotReady(const ClusterMap& map, std::span<const absl
   std::vector<std::string> reasons = MissedNodes(map);
   std::vector<std::string> troubles = PartitionTroubles(map, silences);
   const NodeIds usable = UsableNodes(map);
-  if (!troubles.empty() && usable.size() < map.replicas) {
+  // No new node can be filled with a partition whose replicas are all away.
+  const bool any_orphan = std::ranges::any_of(
+      map.partitions, [&](const Placement& placement) { return IsOrphaned(map, placement); });
+  if (!troubles.empty() && !any_orphan && usable.size() < map.replicas) {
     reasons.push_back(
         fmt::format("the grid keeps {} of each partition and has {} to put them on; start {}{}",
                     Count(map.replicas, "replica"), Count(usable.size(), "node"),

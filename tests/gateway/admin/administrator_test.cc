@@ -265,6 +265,17 @@ TEST_F(AdministratorTest, ASharedNameMeansTheLiveNodeToDrainAndTheDeadOneToForge
   EXPECT_EQ(map_->nodes, ThreeNodes().nodes);
 }
 
+TEST_F(AdministratorTest, ForgetWaitsForTheLeaseOfANodeThatHasJustDied) {
+  Start();
+  loop_.PostAt(loop_.Now() + std::chrono::milliseconds(2500), [this] { leases_.erase(kA); });
+  EXPECT_EQ(Unwrap(Do(Action::kForget, "a")).node, kA);
+}
+
+TEST_F(AdministratorTest, AsksForNoNewNodesWhenOnlyTheOldOnesHaveTheRows) {
+  Start({});
+  EXPECT_THAT(Status().reasons, testing::Each(testing::Not(HasSubstr("more node"))));
+}
+
 TEST_F(AdministratorTest, ForgetsOnlyTheEntry) {
   Start({kB, kC});
   EXPECT_THAT(Status().reasons.at(0), HasSubstr(R"("livegrid forget a")"));
