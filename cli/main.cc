@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/admin/commands.h"
 #include "cli/archive/commands.h"
 #include "cli/bench/bench_command.h"
 #include "cli/cluster/commands.h"

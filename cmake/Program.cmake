@@ -6,7 +6,7 @@ pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 
 livegrid_library(cli
   FOLDERS cli/bench cli/cluster cli/commands cli/demo cli/flags cli/load cli/output cli/process
-          cli/archive cli/completion cli/processor cli/security cli/serve cli/shell
+          cli/admin cli/archive cli/completion cli/processor cli/role cli/security cli/serve cli/shell
   LINK livegrid_client livegrid_direct livegrid_gateway livegrid_link livegrid_node
        livegrid_node_adapters livegrid_client_adapters livegrid_processor livegrid_plugin_adapters
        livegrid_gateway_adapters livegrid_access_adapters livegrid_http livegrid_etcd livegrid_zmq

@@ -5,12 +5,12 @@
 namespace livegrid::cli {
 
 void EtcdFlags::Declare(FlagSet& flags, bool required) {
-  flags.List("etcd", endpoints, "ADDR", "The members of the etcd cluster, each HOST:PORT")
+  flags.List("etcd", endpoints, "ADDR", "the members of the etcd cluster, each HOST:PORT")
       .required = required;
-  flags.String("etcd-prefix", prefix, "KEY", "Where in etcd the grid is kept");
-  flags.String("etcd-ca", tls.ca, "FILE", "Speak TLS to etcd, whose certificate this has signed");
-  flags.String("etcd-cert", tls.cert, "FILE", "The certificate to show etcd");
-  flags.String("etcd-key", tls.key, "FILE", "Its private key");
+  flags.String("etcd-prefix", prefix, "KEY", "where in etcd the grid is kept");
+  flags.String("etcd-ca", tls.ca, "FILE", "speak TLS to etcd, whose certificate this has signed");
+  flags.String("etcd-cert", tls.cert, "FILE", "the certificate to show etcd");
+  flags.String("etcd-key", tls.key, "FILE", "its private key");
 }
 
 absl::StatusOr<EtcdOptions> EtcdFlags::Options() const {

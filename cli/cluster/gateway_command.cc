@@ -1,11 +1,11 @@
 #include <arpa/inet.h>
 
-#include "cli/cluster/advertised_host.h"
 #include "cli/cluster/commands.h"
 #include "cli/cluster/etcd_flags.h"
 #include "cli/cluster/gateway_role.h"
 #include "cli/process/exit.h"
-#include "cli/serve/plugin_flag.h"
+#include "cli/role/advertised_host.h"
+#include "cli/role/plugin_flag.h"
 
 namespace livegrid::cli {
 namespace {
@@ -19,36 +19,26 @@ absl::Status CheckInterface(const std::string& text) {
       Excerpt(text));
 }
 
-// Nobody asked for the usual port, so a second gateway on one machine need not fail on it.
-absl::Status MonitorOnUsualPort(ServerProcess& process) {
-  LG_ASSIGN_OR_RETURN(Address address, Address::Parse(kUsualHttpAddress));
-  if (process.Monitor(address).ok()) return absl::OkStatus();
-  address.port = 0;
-  return process.Monitor(address);
-}
-
 class GatewayCommand final : public Command {
  public:
   Help help() const override {
     return {"gateway", "Serve the clients of a cluster",
             "  livegrid gateway --etcd 127.0.0.1:2379 --listen 127.0.0.1:7400\n"
             "  livegrid gateway --etcd 10.0.0.1:2379,10.0.0.2:2379 --listen 0.0.0.0:7400 \\\n"
-            "      --access access.yaml --tls-cert grid.crt --tls-key grid.key\n"};
+            "      --access access.yaml --tls-cert grid.crt --tls-key grid.key"};
   }
 
   void Declare(FlagSet& flags) override {
     etcd_.Declare(flags);
-    ports_.Declare(flags, "The gRPC address; port 0 picks a free one");
-    ports_.security.DeclareClientCa(flags);
+    ports_.DeclareForClients(flags);
     ports_.security.DeclareCluster(flags);
     flags.String("advertise", advertise_, "HOST",
-                 "The host by which `status` lists it (default: that of --listen)");
+                 "the host by which `status` lists it (default: that of --listen)");
     flags.String("multicast-interface", settings_.multicast_interface, "IP",
-                 "Where to join multicast groups (default: the address that leads to the node)");
+                 "where to join multicast groups (default: the address that leads to the node)");
     settings_.gateway.Declare(flags);
     process_settings_.Declare(flags);
-    DeclarePlugins(flags, plugins_,
-                   "A plugin whose functions queries may call; every node and gateway needs it");
+    DeclareFunctionPlugins(flags, plugins_);
   }
 
   int Run() override {
@@ -62,35 +52,30 @@ class GatewayCommand final : public Command {
   // Fills in the settings that follow from the flags.
   absl::Status Complete() {
     LG_ASSIGN_OR_RETURN(settings_.etcd, etcd_.Options());
-    LG_ASSIGN_OR_RETURN(const Ports ports, ports_.Parse());
-    settings_.listen = ports.listen;
-    http_ = ports.http;
-    LG_ASSIGN_OR_RETURN(web_, settings_.gateway.ForWebDoor(ports_, ports));
-    LG_ASSIGN_OR_RETURN(settings_.advertised_host, AdvertisedHost(advertise_, ports.listen.host));
+    LG_ASSIGN_OR_RETURN(settings_.ports, ports_.Parse());
+    LG_ASSIGN_OR_RETURN(settings_.advertised_host,
+                        AdvertisedHost(advertise_, settings_.ports.listen.host));
     return CheckInterface(settings_.multicast_interface);
   }
 
   absl::Status Serve() {
     ServerProcess process(process_settings_);
-    process.OpenWebDoor(web_);
     LG_RETURN_IF_ERROR(process.security().Load(ports_.security, etcd_.tls));
     settings_.etcd.tls = process.security().etcd();
-    ports_.WarnIfPlain(settings_.listen);
+    ports_.WarnIfPlain(settings_.ports.listen);
     LG_ASSIGN_OR_RETURN(const Plugins plugins, Plugins::Load(plugins_));
     plugins.Announce();
     settings_.functions = plugins.functions;
-    LG_RETURN_IF_ERROR(http_ ? process.Monitor(*http_) : MonitorOnUsualPort(process));
     return GatewayRole(settings_, process).Run();
   }
 
   EtcdFlags etcd_;
-  PortFlags ports_;
+  // A second gateway on one machine need not fail on a port that nobody asked for.
+  PortFlags ports_{.http = kUsualHttpAddress, .http_may_move = true};
   ProcessSettings process_settings_;
   std::string advertise_;
   std::vector<std::string> plugins_;
   GatewayRoleSettings settings_;
-  std::optional<Address> http_;
-  gateway::WebDoor::Settings web_;
 };
 
 }  // namespace

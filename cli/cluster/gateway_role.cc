@@ -30,26 +30,22 @@ void LogStaleness(const absl::Status& cause) {
 GatewayRole::GatewayRole(GatewayRoleSettings settings, ServerProcess& process)
     : settings_(std::move(settings)),
       process_(process),
-      server_(settings_.listen.ToString(), settings_.gateway.LoopCount(), bounds_.door) {}
+      doors_(settings_.gateway, settings_.ports, process) {}
 
 absl::Status GatewayRole::Run() {
   absl::Status status = Serve();
-  process_.web_door()->Close();
-  server_.Stop();
+  doors_.Stop();
   etcd_.Close();
   status.Update(process_.failure());
   return status;
 }
 
 absl::Status GatewayRole::Serve() {
-  LG_ASSIGN_OR_RETURN(settings_.listen.port,
-                      server_.Listen([this] { return process_.Readiness(); }));
-  LogInfo("listening on {}", settings_.listen.ToString());
+  LG_ASSIGN_OR_RETURN(const Address address, doors_.Listen());
+  LogInfo("listening on {}", address.ToString());
   WatchGrid();
   if (process_.Await(grid_found_)) {
-    StartGateways();
-    process_.SetProbeOn(server_.executors(),
-                        [this] { return lanes_.front().gateway->Readiness(); });
+    StartGateways(Address{settings_.advertised_host, address.port}.ToString());
     LogInfo("serving");
   }
   process_.AwaitStop();
@@ -64,7 +60,7 @@ void GatewayRole::WatchGrid() {
       process_.counters());
   process_.SetProbe([this] { return etcd_.Excuse("looking for the grid"); });
   etcd_.Connect(settings_.etcd);
-  Executor& loop = server_.executor(0);
+  Executor& loop = doors_.loop(0);
   RunOn(loop, [&] {
     watch_ = etcd_.coordinator().Watch(loop, [this](const ClusterMapPtr& map) { OnMap(map); });
   });
@@ -104,18 +100,17 @@ void GatewayRole::SayWhatIsMissing(const ClusterMap& map) const {
   }
 }
 
-void GatewayRole::StartGateways() {
+void GatewayRole::StartGateways(const std::string& name) {
   ClusterMapPtr map;
-  RunOn(server_.executor(0), [&] { map = map_; });
-  const std::string name = Address{settings_.advertised_host, settings_.listen.port}.ToString();
+  RunOn(doors_.loop(0), [&] { map = map_; });
   const std::function<void(const ClusterMap&)> follow_nodes = [this](const ClusterMap& latest) {
     bus_->SetSources(BusSources(latest));
   };
   follow_nodes(*map);
   std::vector<GatewayHost*> gateways;
-  lanes_.resize(server_.loop_count());
+  lanes_.resize(doors_.loop_count());
   for (Lane& lane : lanes_) {
-    GrpcLoop& loop = server_.executor(gateways.size());
+    GrpcLoop& loop = doors_.loop(gateways.size());
     RunOn(loop, [&] {
       lane.dialer =
           MakeGrpcDialer(loop, {process_.security().cluster(), process_.security().grid_secret()});
@@ -126,7 +121,7 @@ void GatewayRole::StartGateways() {
                                  .bus = *bus_,
                                  .coordinator = etcd_.coordinator(),
                                  .counters = process_.counters(),
-                                 .limits = bounds_.limits,
+                                 .limits = doors_.limits(),
                                  .name = name,
                                  .seed = Entropy(),
                                  .backpressure = settings_.gateway.backpressure,
@@ -134,13 +129,12 @@ void GatewayRole::StartGateways() {
                                  .on_map = gateways.empty() ? follow_nodes : nullptr,
                                  .on_staleness = gateways.empty() ? LogStaleness : nullptr,
                                  .coordinator_health = [this] { return etcd_.health(); },
-                                 .commons = bounds_.commons},
+                                 .commons = doors_.commons()},
                                 map);
     });
-    process_.web_door()->AddLoop(loop, *lane.gateway);
     gateways.push_back(lane.gateway.get());
   }
-  server_.Serve(gateways, [this](size_t loop) { return lanes_[loop].gateway->Readiness().ok(); });
+  doors_.Open(gateways, [this](size_t loop) { return lanes_[loop].gateway->Readiness(); });
 }
 
 }  // namespace livegrid::cli

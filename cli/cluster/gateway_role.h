@@ -5,18 +5,17 @@
 #include <vector>
 
 #include "cli/cluster/etcd_link.h"
-#include "cli/serve/gateway_bounds.h"
-#include "cli/serve/server_flags.h"
-#include "cli/serve/server_process.h"
+#include "cli/role/doors.h"
+#include "cli/role/server_flags.h"
+#include "cli/role/server_process.h"
 #include "common/link/remote_nodes.h"
 #include "common/wire/zmq/zmq_bus.h"
-#include "gateway/adapters/grpc/grpc_server.h"
 
 namespace livegrid::cli {
 
 struct GatewayRoleSettings {
   EtcdOptions etcd;
-  Address listen;
+  Ports ports;
   std::string advertised_host;
   std::string multicast_interface;
   GatewaySettings gateway;
@@ -43,15 +42,14 @@ class GatewayRole {
   void WatchGrid();
   void OnMap(const ClusterMapPtr& map);
   void SayWhatIsMissing(const ClusterMap& map) const;
-  void StartGateways();
+  void StartGateways(const std::string& name);
 
   GatewayRoleSettings settings_;
   ServerProcess& process_;
-  GatewayBounds bounds_{settings_.gateway, process_};
   Event grid_found_;
 
   // The loops come first, since everything else may post to them as it is destroyed.
-  gateway::GrpcServer server_;
+  Doors doors_;
   EtcdLink etcd_{process_.counters()};
   std::unique_ptr<ZmqBusReader> bus_;
   std::vector<Lane> lanes_;

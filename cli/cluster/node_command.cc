@@ -1,10 +1,10 @@
-#include "cli/cluster/advertised_host.h"
 #include "cli/cluster/commands.h"
 #include "cli/cluster/etcd_flags.h"
 #include "cli/cluster/node_role.h"
 #include "cli/process/exit.h"
 #include "cli/process/log.h"
-#include "cli/serve/plugin_flag.h"
+#include "cli/role/advertised_host.h"
+#include "cli/role/plugin_flag.h"
 #include "common/base/utf8.h"
 
 namespace livegrid::cli {
@@ -21,36 +21,37 @@ class NodeCommand final : public Command {
   Help help() const override {
     return {"lvc-node", "Hold partitions of a cluster",
             "  livegrid lvc-node --etcd 127.0.0.1:2379 --name a --data-dir a \\\n"
-            "      --listen 127.0.0.1:7410\n"
+            "      --listen 127.0.0.1:7401\n"
             "  livegrid lvc-node --etcd 10.0.0.1:2379,10.0.0.2:2379 --name b --data-dir b \\\n"
-            "      --listen 10.0.0.5:7410 --bus 'epgm://10.0.0.5;239.192.0.1:7420' --insecure\n"};
+            "      --listen 10.0.0.5:7401 --bus 'epgm://10.0.0.5;239.192.0.1:7410' --insecure"};
   }
 
   void Declare(FlagSet& flags) override {
     etcd_.Declare(flags);
-    flags.String("name", settings_.name, "NAME", "Different for each running node").required = true;
-    flags.String("zone", settings_.zone, "ZONE", "A partition's replicas go to different zones");
-    ports_.Declare(flags, "Where gateways and other nodes call; port 0 picks a free one");
+    flags.String("name", settings_.name, "NAME", "different for each running node").required = true;
+    flags.String("zone", settings_.zone, "ZONE", "a partition's replicas go to different zones");
+    ports_.DeclareForNode(flags);
     ports_.security.DeclareCluster(flags);
     flags.String("bus", bus_, "URL",
-                 "tcp://HOST:PORT or epgm://INTERFACE_IP;GROUP_IP:PORT (default: tcp on a free "
+                 "where changes are published: tcp://HOST:PORT, or for multicast "
+                 "epgm://INTERFACE_IP;GROUP_IP:PORT (default: tcp on a free "
                  "port of the --listen host)");
     flags.Bool("plain-multicast", plain_multicast_,
-               "With --access, allow a multicast bus, which is neither encrypted nor guarded");
+               "with --access, allow a multicast bus, which is neither encrypted nor guarded");
     flags.String("advertise", advertise_, "HOST",
-                 "The host that others should use (default: that of --listen)");
+                 "the host that others should use for --listen and --bus (default: theirs, or for "
+                 "0.0.0.0 the machine's name)");
     settings_.storage.Declare(flags);
     process_settings_.Declare(flags);
     flags.Integer("replicas", settings_.replicas, 1, limits::kReplicas,
-                  "How many copies of each partition a new grid keeps (default: 2)");
+                  "how many copies of each partition a new grid keeps (default: 2)");
     flags.Integer("min-in-sync", settings_.min_in_sync, 1, limits::kReplicas,
-                  "How many of them must have a write before it is acknowledged (default: 1)");
+                  "how many of them must have a write before it is acknowledged (default: 1)");
     flags.Interval("replace-after", settings_.replace_after,
-                   "How long a dead node is waited for before its replicas are made anew");
+                   "how long a dead node is waited for before its replicas are made anew");
     flags.ByteSize("move-rate", settings_.move_bytes_per_second,
-                   "How much this node sends a second to fill new replicas");
-    DeclarePlugins(flags, plugins_,
-                   "A plugin whose functions queries may call; every node and gateway needs it");
+                   "how much this node sends a second to fill new replicas");
+    DeclareFunctionPlugins(flags, plugins_);
   }
 
   int Run() override {

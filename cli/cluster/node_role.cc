@@ -60,8 +60,11 @@ absl::Status NodeRole::Serve() {
   LG_RETURN_IF_ERROR(recovered);
   server_->Serve(
       [this](std::unique_ptr<Connection> caller) { node_server_->Accept(std::move(caller)); });
-  process_.SetProbeOn({&loop()}, [this] { return node_->Readiness(); });
-  if (map->replicas > 1) GuardAgainstHanging();
+  process_.SetProbeOn(loop(), [this] { return node_->Readiness(); });
+  process_.watchdog().Watch({&loop()}, [others = map->replicas > 1](const absl::Status& hang) {
+    // The lease has a thread of its own, and would keep the followers from taking over.
+    if (others) std::_Exit(Finish(hang));
+  });
   LogInfo("serving");
 
   process_.AwaitStop();
@@ -174,14 +177,6 @@ absl::Status NodeRole::StartNode(const ClusterMapPtr& map) {
   return absl::OkStatus();
 }
 
-// The lease has a thread of its own, and would keep the followers from taking over.
-void NodeRole::GuardAgainstHanging() {
-  watchdog_.emplace(loop(), journal_loop_, limits::kNodeHang, [] {
-    std::_Exit(Finish(DeadlineExceeded("the node's loop has been busy for over the limit of {} s",
-                                       limits::kNodeHang.count())));
-  });
-}
-
 void NodeRole::HandOver() {
   loop().Post([this] { node_->Leave([this] { handed_over_.Set(); }); });
   if (!process_.Await(handed_over_)) LogWarning("not waiting for the hand-over to end");
@@ -189,6 +184,7 @@ void NodeRole::HandOver() {
 
 absl::Status NodeRole::Stop() {
   process_.SetReadiness(Unavailable("stopping"));
+  process_.watchdog().Release();
   if (server_) server_->Stop();
   // Only now that nothing is served, and before the slow part: others wait for the lease to go.
   etcd_.Close();

@@ -6,9 +6,8 @@
 
 #include "cli/cluster/etcd_link.h"
 #include "cli/cluster/map_saver.h"
-#include "cli/cluster/watchdog.h"
-#include "cli/serve/server_flags.h"
-#include "cli/serve/server_process.h"
+#include "cli/role/server_flags.h"
+#include "cli/role/server_process.h"
 #include "common/link/node_server.h"
 #include "common/link/remote_nodes.h"
 #include "common/wire/direct/thread_loop.h"
@@ -58,7 +57,6 @@ class NodeRole {
   absl::Status Recover(const ClusterMapPtr& map);
   absl::Status OpenStorage(const ClusterMap& map);
   absl::Status StartNode(const ClusterMapPtr& map);
-  void GuardAgainstHanging();
   void HandOver();
   absl::Status Stop();
 
@@ -89,7 +87,6 @@ class NodeRole {
   std::optional<node::Clustering> clustering_;
   std::unique_ptr<node::Node> node_;
   std::optional<NodeServer> node_server_;
-  std::optional<Watchdog> watchdog_;
 };
 
 // Runs a NodeRole, and a second one to heal from the peers if the first finds its files damaged.

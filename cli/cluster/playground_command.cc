@@ -8,8 +8,8 @@
 #include "cli/process/exit.h"
 #include "cli/process/output.h"
 #include "cli/process/temporary_directory.h"
-#include "cli/processor/hosting.h"
-#include "cli/serve/server_flags.h"
+#include "cli/role/plugin_flag.h"
+#include "cli/role/server_flags.h"
 #include "common/wire/port_check.h"
 
 namespace livegrid::cli {
@@ -49,7 +49,7 @@ std::string Suggestions(const LocalCluster& cluster) {
   livegrid subscribe "select * from counters"
   while livegrid sql "update counters set n = n + 1"; do sleep 0.2; done
 
-Kill a node, see what the grid made of that, and bring the node back for as long as you like:
+Kill a node, see what the grid made of that, and start the node again:
 
   kill -9 {pid}
   livegrid status
@@ -68,12 +68,12 @@ class PlaygroundCommand final : public Command {
  public:
   Help help() const override {
     return {"playground", "Run a small cluster on this machine, to try things on",
-            "  livegrid playground\n"};
+            "  livegrid playground"};
   }
 
   void Declare(FlagSet& flags) override {
     flags.String("listen", listen_, "ADDR",
-                 "The first gateway's address (default: 127.0.0.1:7400, if that is free)");
+                 "the first gateway's address (default: 127.0.0.1:7400, if that is free)");
   }
 
   int Run() override {

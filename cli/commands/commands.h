@@ -1,4 +1,4 @@
-// The commands that are clients of a grid.
+// The commands that read and write rows.
 #pragma once
 
 #include <memory>
@@ -10,10 +10,5 @@ namespace livegrid::cli {
 std::unique_ptr<Command> MakeSqlCommand();
 std::unique_ptr<Command> MakeSubscribeCommand();
 std::unique_ptr<Command> MakeLoadCommand();
-std::unique_ptr<Command> MakeStatusCommand();
-std::unique_ptr<Command> MakeDrainCommand();
-std::unique_ptr<Command> MakeUndrainCommand();
-std::unique_ptr<Command> MakeForgetCommand();
-std::unique_ptr<Command> MakeRecoverCommand();
 
 }  // namespace livegrid::cli

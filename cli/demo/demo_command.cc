@@ -136,10 +136,7 @@ class DemoCommand final : public Command {
     return {"demo", "Watch live queries on a made-up market, with a server of its own"};
   }
 
-  void Declare(FlagSet& flags) override {
-    flags.Interval("duration", duration_,
-                   "end after this long (default: never on a terminal, otherwise 3s)");
-  }
+  void Declare(FlagSet& /*flags*/) override {}
 
   int Run() override { return Finish(RunWithServer()); }
 
@@ -163,12 +160,8 @@ class DemoCommand final : public Command {
     LG_ASSIGN_OR_RETURN(Market market, OpenMarket(*client));
     const StopWatcher watcher(stop, [&client] { client->Stop(); });
     Trigger end(client->executor(), [&client] { client->Stop(); });
-    if (duration_ == Duration::zero() && !CanDrawInPlace(output_)) {
-      duration_ = kLengthWithoutTerminal;
-    }
-    if (duration_ > Duration::zero()) end.PullAt(client->executor().Now() + duration_);
-
     if (!CanDrawInPlace(output_)) {
+      end.PullAt(client->executor().Now() + kLengthWithoutTerminal);
       output_.buffer() += fmt::format("The console is at http://{}/\n", server.http_address);
       LG_RETURN_IF_ERROR(output_.Flush());
     }
@@ -178,7 +171,6 @@ class DemoCommand final : public Command {
     return show.committed();
   }
 
-  Duration duration_{};
   Output output_;
 };
 

@@ -31,10 +31,20 @@ void AddFlag(const Flag& flag, CLI::App& app) {
   option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-absl::Status RefuseExtras(const std::vector<std::string>& extras) {
+absl::Status UnknownFlag(std::string_view word, const FlagSet& flags) {
+  word = word.substr(0, word.find('='));  // Its value may be a secret.
+  std::vector<std::string> spellings = {"--config", "--help"};
+  for (const Flag& flag : flags.flags()) {
+    if (flag.shape != Flag::Shape::kPositional) spellings.push_back("--" + flag.name);
+  }
+  return InvalidArgument("unknown flag {}{}", Excerpt(word),
+                         Suggest(word, {spellings.begin(), spellings.end()}));
+}
+
+absl::Status RefuseExtras(const std::vector<std::string>& extras, const FlagSet& flags) {
   for (const std::string& extra : extras) {
     if (extra == "--") continue;
-    if (extra.starts_with('-')) return InvalidArgument("unknown flag {}", Excerpt(extra));
+    if (extra.starts_with('-')) return UnknownFlag(extra, flags);
     return InvalidArgument(
         "unexpected argument \"{}\"; quote text that has spaces, and write --flag=false",
         Excerpt(extra));
@@ -76,7 +86,7 @@ absl::Status SplitArguments(const FlagSet& flags, std::vector<std::string> argum
     for (const CLI::Option* option : app.parse_order()) {
       sources.command_line[option->get_single_name()] = option->results();
     }
-    return RefuseExtras(app.remaining());
+    return RefuseExtras(app.remaining(), flags);
   } catch (const CLI::ArgumentMismatch& error) {
     const std::string_view message = error.what();
     return InvalidArgument("{} needs a value", Excerpt(message.substr(0, message.find(':'))));
@@ -125,12 +135,14 @@ int RunCommandLine(const Commands& commands, const Invocation& invocation,
                         ? std::ranges::find_if(arguments, [&](auto& a) { return all.contains(a); })
                         : arguments.begin();
   if (name == arguments.end()) return FailUsage("", "no command is given");
+  std::vector<std::string_view> names;
   for (const auto& command : commands) {
-    if (command->help().name != *name) continue;
+    if (names.emplace_back(command->help().name) != *name) continue;
     arguments.erase(name);
     return Run(*command, all, std::move(arguments), invocation);
   }
-  return FailUsage("", fmt::format("unknown command \"{}\"", Excerpt(*name)));
+  return FailUsage("",
+                   fmt::format("unknown command \"{}\"{}", Excerpt(*name), Suggest(*name, names)));
 }
 
 }  // namespace livegrid::cli

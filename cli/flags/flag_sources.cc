@@ -1,11 +1,13 @@
 #include "cli/flags/flag_sources.h"
 
 #include <absl/strings/ascii.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
 
 #include "cli/flags/config_file.h"
+#include "common/query/sql/near_miss.h"
 
 namespace livegrid::cli {
 namespace {
@@ -62,18 +64,17 @@ absl::Status CheckNames(const ConfigEntry& entry, const FlagsByCommand& all) {
   if (!entry.section.empty() && !all.contains(entry.section)) {
     return InvalidArgument("section \"{}\" is not the name of a command", Excerpt(entry.section));
   }
-  const auto known = [&](std::string_view key) {
-    return std::ranges::any_of(all, [&](const auto& command) {
-      return (entry.section.empty() || entry.section == command.first) &&
-             command.second.Find(key) != nullptr;
-    });
-  };
-  if (known(entry.key)) return absl::OkStatus();
-  std::string respelled = absl::AsciiStrToLower(entry.key);
-  std::ranges::replace(respelled, '_', '-');
+  std::vector<std::string_view> known;
+  for (const auto& [command, flags] : all) {
+    if (!entry.section.empty() && entry.section != command) continue;
+    for (const Flag& flag : flags.flags()) {
+      if (flag.shape != Flag::Shape::kPositional) known.push_back(flag.name);
+    }
+  }
+  if (std::ranges::count(known, entry.key) != 0) return absl::OkStatus();
   return InvalidArgument("unknown key \"{}\"{}{}", Excerpt(entry.key),
                          entry.section.empty() ? "" : " for " + entry.section,
-                         known(respelled) ? "; did you mean \"" + respelled + "\"?" : "");
+                         Suggest(entry.key, known));
 }
 
 absl::StatusOr<Config> LoadConfig(const FlagsByCommand& all, const FlagSources& sources) {
@@ -99,9 +100,17 @@ absl::Status Apply(const Flag& flag, const Setting& setting) {
 
 }  // namespace
 
+std::string Suggest(std::string_view typed, const std::vector<std::string_view>& names) {
+  sql::NearMiss near(typed);
+  for (const std::string_view name : names) near.Consider(name);
+  const std::string hint = near.Hint();
+  return hint.empty() ? "" : "; " + hint;
+}
+
 absl::Status SetFlags(std::string_view command, const FlagsByCommand& all,
                       const FlagSources& sources) {
   LG_ASSIGN_OR_RETURN(const Config config, LoadConfig(all, sources));
+  std::vector<std::string> missing;
   for (const Flag& flag : all.find(command)->second.flags()) {
     const bool positional = flag.shape == Flag::Shape::kPositional;
     std::optional<Setting> setting = FromCommandLine(flag, sources);
@@ -111,10 +120,11 @@ absl::Status SetFlags(std::string_view command, const FlagsByCommand& all,
     if (setting) {
       LG_RETURN_IF_ERROR(WithContext(setting->origin, Apply(flag, *setting)));
     } else if (flag.required) {
-      return InvalidArgument("{} needs {}{}", command, positional ? "" : "--", flag.name);
+      missing.push_back(positional ? flag.name : "--" + flag.name);
     }
   }
-  return absl::OkStatus();
+  if (missing.empty()) return absl::OkStatus();
+  return InvalidArgument("{} needs {}", command, fmt::join(missing, ", "));
 }
 
 }  // namespace livegrid::cli

@@ -20,6 +20,9 @@ struct FlagSources {
   std::vector<std::string> environment;                          // NAME=value.
 };
 
+// `; did you mean "NAME"?` if one of `names` is close to `typed`, and else nothing.
+std::string Suggest(std::string_view typed, const std::vector<std::string_view>& names);
+
 // Sets the variables bound to the flags of `command`. One file may serve all commands, so a key at
 // its top level is unknown only if none of them has it.
 absl::Status SetFlags(std::string_view command, const FlagsByCommand& all,

@@ -57,10 +57,11 @@ std::string CommandHelp(const Command::Help& help, const FlagSet& flags) {
     const bool positional = flag.shape == Flag::Shape::kPositional;
     if (positional) usage += flag.required ? " " + flag.name : " [" + flag.name + "]";
     std::string text = flag.help;
+    if (flag.required && !positional) text += " (required)";
     if (!flag.default_text.empty()) text += fmt::format(" (default: {})", flag.default_text);
     AppendEntry(Spelling(flag), text, kFlagColumn, positional ? arguments : options);
   }
-  AppendEntry("--config FILE", "YAML file with flag names as keys", kFlagColumn, options);
+  AppendEntry("--config FILE", "a YAML file with flag names as keys", kFlagColumn, options);
   AppendEntry("-h, --help", "print this text", kFlagColumn, options);
 
   std::string out = fmt::format("{}.\n\n{}\n\n", help.summary, usage);

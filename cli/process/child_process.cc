@@ -88,6 +88,7 @@ ChildProcess::ChildProcess(std::string name, pid_t pid, Descriptor log, LogReade
       follower_([this, log = std::move(log), reader = std::move(reader)] {
         ReadLog(log, reader);
         Reap();
+        if (reader) reader(name_, HowItEnded());
       }) {}
 
 ChildProcess::~ChildProcess() {
@@ -121,11 +122,14 @@ void ChildProcess::Reap() {
   changed_.notify_all();
 }
 
-absl::Status ChildProcess::Ending() const {
+std::string ChildProcess::HowItEnded() const {
   const int status = *wait_status_;
-  return WIFSIGNALED(status)
-             ? Internal("{} was ended by signal {}:\n{}", name_, WTERMSIG(status), log_tail_)
-             : Internal("{} exited with status {}:\n{}", name_, WEXITSTATUS(status), log_tail_);
+  return WIFSIGNALED(status) ? fmt::format("was ended by signal {}", WTERMSIG(status))
+                             : fmt::format("exited with status {}", WEXITSTATUS(status));
+}
+
+absl::Status ChildProcess::Ending() const {
+  return Internal("{} {}:\n{}", name_, HowItEnded(), log_tail_);
 }
 
 absl::StatusOr<std::string> ChildProcess::AwaitWordAfter(std::string_view marker) {

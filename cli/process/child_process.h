@@ -21,7 +21,7 @@ namespace livegrid::cli {
 // Ctrl-C, and is killed if the thread that started it ends first. Errors carry the end of its log.
 class ChildProcess {
  public:
-  // Called on a thread of its own.
+  // Called on a thread of its own. The last line says how the program ended.
   using LogReader = std::function<void(std::string_view name, std::string_view line)>;
 
   // `name` is for messages. The first argument is the program's path.
@@ -47,6 +47,7 @@ class ChildProcess {
 
   void ReadLog(const Descriptor& log, const LogReader& reader);
   void Reap();
+  std::string HowItEnded() const;
   absl::Status Ending() const;
 
   std::string name_;

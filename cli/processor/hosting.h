@@ -9,9 +9,6 @@
 
 namespace livegrid::cli {
 
-// The processor that is part of the program, and its usual group.
-inline constexpr const char* kViewsPlugin = "views";
-
 void LogForProcessor(processor::Severity severity, std::string_view text);
 
 // Host::Leave, but `done` runs within a moment even if the grid cannot be reached. The host's

@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "cli/cluster/advertised_host.h"
 #include "cli/commands/client_flags.h"
 #include "cli/process/exit.h"
 #include "cli/process/log.h"
 #include "cli/processor/hosting.h"
 #include "cli/processor/settings_flag.h"
-#include "cli/serve/plugin_flag.h"
-#include "cli/serve/server_flags.h"
-#include "cli/serve/server_process.h"
+#include "cli/role/advertised_host.h"
+#include "cli/role/plugin_flag.h"
+#include "cli/role/server_flags.h"
+#include "cli/role/server_process.h"
 #include "common/plugin/adapters/loader.h"
 #include "common/wire/direct/entropy.h"
 #include "processor/views/views_host.h"
@@ -33,27 +33,26 @@ class ProcessorCommand final : public Command {
     return {"processor", "Run a plugin, which computes tables from other tables",
             "  livegrid processor --plugin matcher\n"
             "  livegrid processor --plugin ./build/risk.so --set rate=0.03 --http 127.0.0.1:7481\n"
-            "  livegrid processor --plugin views --functions ./build/risk.so\n"};
+            "  livegrid processor --plugin views --functions ./build/risk.so"};
   }
 
   void Declare(FlagSet& flags) override {
-    flags.String("plugin", name_or_path_, "NAME|FILE", "A bundled plugin's name, or a file's path")
+    flags.String("plugin", name_or_path_, "NAME|FILE", "a bundled plugin's name, or a file's path")
         .required = true;
     settings_flag_.Declare(flags);
     flags.String("group", group_, "NAME",
-                 "The instances with which it shares the work (default: the plugin's name)");
+                 "the instances with which it shares the work (default: the plugin's name)");
     flags.List("functions", function_names_, "NAME|FILE",
-               "With --plugin views: the plugins whose functions the views call");
-    ports_.DeclareHttp(flags);
-    ports_.security.DeclareHttp(flags);
+               "with --plugin views: the plugins whose functions the views call");
+    DeclareMonitoring(flags, http_);
+    flags.Bool("insecure", insecure_, "without a token, allow an --http address beyond loopback");
+    security_.DeclareTls(flags, "--http");
     process_settings_.DeclareLog(flags);
     client_flags_.Declare(flags, "has no effect: a processor prints no results");
   }
 
   int Run() override {
-    // It serves nothing but monitoring, which a grid with an access file leaves open as well.
-    ports_.insecure |= !client_flags_.options.credentials.token.empty();
-    const absl::StatusOr<std::optional<Address>> http = ports_.ParseHttp();
+    const absl::StatusOr<std::optional<Address>> http = ParseHttp();
     if (!http.ok()) return FailUsage(help().name, Message(http.status()));
     if (name_or_path_ != kViewsPlugin && !function_names_.empty()) {
       return FailUsage(help().name,
@@ -62,7 +61,7 @@ class ProcessorCommand final : public Command {
     }
 
     ServerProcess process(process_settings_);
-    if (const absl::Status loaded = process.security().Load(ports_.security); !loaded.ok()) {
+    if (const absl::Status loaded = process.security().Load(security_); !loaded.ok()) {
       return Finish(loaded);
     }
     if (const absl::Status loaded = Load(); !loaded.ok()) return Finish(loaded);
@@ -79,6 +78,21 @@ class ProcessorCommand final : public Command {
   }
 
  private:
+  // An error is wrong usage.
+  absl::StatusOr<std::optional<Address>> ParseHttp() const {
+    LG_RETURN_IF_ERROR(security_.Check());
+    if (http_.empty()) return std::nullopt;
+    const absl::StatusOr<Address> address = Address::Parse(http_);
+    if (!address.ok()) return WithContext("--http", address.status());
+    // A grid with an access file leaves its monitoring open as well.
+    const bool has_token = !client_flags_.options.credentials.token.empty();
+    if (address->IsLoopback() || insecure_ || has_token) return *address;
+    return InvalidArgument(
+        "--http {} is not a loopback address, and anyone who reaches it can read the metrics; add "
+        "--token, or --insecure if that is intended",
+        Excerpt(http_));
+  }
+
   absl::Status Load() {
     if (name_or_path_ == kViewsPlugin) {
       LG_ASSIGN_OR_RETURN(for_views_, Plugins::Load(function_names_));
@@ -114,7 +128,8 @@ class ProcessorCommand final : public Command {
         plugin_ ? processor::StartPlugin(context,
                                          {*plugin_, settings_, process.plugin_metrics().Of(name)})
                 : processor::StartViews(context, for_views_.functions.get());
-    process.SetProbeOn({&loop}, [&] { return host->Readiness(); });
+    process.SetProbeOn(loop, [&] { return host->Readiness(); });
+    process.watchdog().Watch({&loop});
 
     const auto leave = [&] {
       if (!process.failure().ok()) return client.Stop();  // The host has left by itself.
@@ -123,6 +138,7 @@ class ProcessorCommand final : public Command {
     };
     const StopWatcher watcher(process.stop(), [&] { loop.Post(leave); }, StuckIn(name));
     client.Run();
+    process.watchdog().Release();
     process.SetReadiness(Unavailable("stopping"));
     return process.failure();
   }
@@ -131,7 +147,9 @@ class ProcessorCommand final : public Command {
   SettingsFlag settings_flag_;
   std::string group_;
   std::vector<std::string> function_names_;
-  PortFlags ports_;
+  std::string http_;
+  bool insecure_ = false;
+  SecurityFlags security_;
   ProcessSettings process_settings_;
   ClientFlags client_flags_;
 

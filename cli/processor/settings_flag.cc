@@ -5,7 +5,8 @@
 namespace livegrid::cli {
 
 void SettingsFlag::Declare(FlagSet& flags) {
-  flags.Repeated("set", "KEY=VALUE", "A setting that a plugin reads; may be repeated",
+  flags.Repeated("set", "KEY=VALUE",
+                 "a setting for every plugin, or PLUGIN.KEY=VALUE for one; may be repeated",
                  [this](std::string_view text) -> absl::Status {
                    const size_t sign = text.find('=');
                    if (sign == 0 || sign == std::string_view::npos) {

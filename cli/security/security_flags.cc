@@ -2,27 +2,22 @@
 
 namespace livegrid::cli {
 
-void SecurityFlags::DeclareHttp(FlagSet& flags) {
+void SecurityFlags::DeclareTls(FlagSet& flags, std::string_view ports) {
   flags.String("tls-cert", clients.cert, "FILE",
-               "Speak only TLS to clients and on --http, with this certificate");
-  flags.String("tls-key", clients.key, "FILE", "Its private key");
-}
-
-void SecurityFlags::DeclareServer(FlagSet& flags) {
-  flags.String("access", access, "FILE", "Whose tokens count, and what each role may do");
-  DeclareHttp(flags);
+               fmt::format("speak only TLS on {}, with this certificate", ports));
+  flags.String("tls-key", clients.key, "FILE", "its private key");
 }
 
 void SecurityFlags::DeclareClientCa(FlagSet& flags) {
   flags.String("tls-client-ca", clients.ca, "FILE",
-               "Admit only the gRPC clients whose certificates this has signed");
+               "admit only the gRPC clients whose certificates this has signed");
 }
 
 void SecurityFlags::DeclareCluster(FlagSet& flags) {
   flags.String("cluster-cert", cluster.cert, "FILE",
-               "Use mutual TLS between gateways and nodes, with this certificate");
-  flags.String("cluster-key", cluster.key, "FILE", "Its private key");
-  flags.String("cluster-ca", cluster.ca, "FILE", "What has signed the other roles' certificates");
+               "use mutual TLS between gateways and nodes, with this certificate");
+  flags.String("cluster-key", cluster.key, "FILE", "its private key");
+  flags.String("cluster-ca", cluster.ca, "FILE", "what has signed the other roles' certificates");
 }
 
 absl::Status SecurityFlags::Check() const {

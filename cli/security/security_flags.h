@@ -10,11 +10,9 @@ namespace livegrid::cli {
 
 // The files with which a server guards its ports and proves who it is. Any may be left out.
 struct SecurityFlags {
-  // For a process that serves only HTTP.
-  void DeclareHttp(FlagSet& flags);
-  // With --access.
-  void DeclareServer(FlagSet& flags);
-  // Besides that, for one that has gRPC clients, and for a role of a cluster.
+  // --tls-cert and --tls-key, of which --help says that they are for `ports`.
+  void DeclareTls(FlagSet& flags, std::string_view ports);
+  // Besides that, for a server that has gRPC clients, and for a role of a cluster.
   void DeclareClientCa(FlagSet& flags);
   void DeclareCluster(FlagSet& flags);
   // An error is wrong usage.

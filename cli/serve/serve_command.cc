@@ -6,8 +6,8 @@
 
 #include "cli/process/exit.h"
 #include "cli/process/log.h"
+#include "cli/role/server_process.h"
 #include "cli/serve/served_processors.h"
-#include "cli/serve/server_process.h"
 #include "cli/serve/standalone_grid.h"
 
 namespace livegrid::cli {
@@ -21,17 +21,16 @@ class ServeCommand final : public Command {
             "  livegrid serve --data-dir /var/lib/livegrid --listen 127.0.0.1:7400\n"
             "  livegrid serve --listen 0.0.0.0:7400 --access access.yaml \\\n"
             "      --tls-cert grid.crt --tls-key grid.key --max-memory 8GiB\n"
-            "  livegrid serve --plugin statistics --plugin ./build/risk.so --set rate=0.03\n"};
+            "  livegrid serve --plugin statistics --plugin ./build/risk.so --set rate=0.03"};
   }
 
   void Declare(FlagSet& flags) override {
-    ports_.Declare(flags, "The gRPC address; port 0 picks a free one");
-    ports_.security.DeclareClientCa(flags);
+    ports_.DeclareForClients(flags);
     storage_.Declare(flags);
     gateway_.Declare(flags);
     process_settings_.Declare(flags);
-    DeclarePlugins(flags, plugin_names_,
-                   "Plugins whose functions to add and whose processors to run");
+    flags.List("plugin", plugin_names_, "NAME|FILE",
+               "plugins whose functions to add and whose processors to run");
     settings_.Declare(flags);
   }
 
@@ -39,10 +38,7 @@ class ServeCommand final : public Command {
     const absl::StatusOr<Ports> ports = ports_.Parse();
     if (!ports.ok()) return FailUsage(help().name, Message(ports.status()));
 
-    const auto web = gateway_.ForWebDoor(ports_, *ports);
-    if (!web.ok()) return FailUsage(help().name, Message(web.status()));
     ServerProcess process(process_settings_);
-    process.OpenWebDoor(*web);
     const absl::StatusOr<Plugins> plugins = Plugins::Load(plugin_names_);
     if (!plugins.ok()) return Finish(plugins.status());
     ServedProcessors processors(process);
@@ -56,17 +52,15 @@ class ServeCommand final : public Command {
   }
 
  private:
-  absl::Status Serve(Ports ports, ServerProcess& process, const Plugins& plugins,
+  absl::Status Serve(const Ports& ports, ServerProcess& process, const Plugins& plugins,
                      ServedProcessors& processors) const {
     LG_RETURN_IF_ERROR(process.security().Load(ports_.security));
-    if (ports.http) LG_RETURN_IF_ERROR(process.Monitor(*ports.http));
-    StandaloneGrid grid(storage_, gateway_, ports.listen, *plugins.functions, process);
-    LG_ASSIGN_OR_RETURN(ports.listen.port, grid.Start());
-    process.SetProbeOn(grid.loops(), [] { return absl::OkStatus(); });
+    StandaloneGrid grid(storage_, gateway_, ports, *plugins.functions, process);
+    LG_ASSIGN_OR_RETURN(const Address address, grid.Start());
     storage_.Announce();
     plugins.Announce();
-    ports_.WarnIfPlain(ports.listen);
-    LogInfo("listening on {}", ports.listen.ToString());
+    ports_.WarnIfPlain(address);
+    LogInfo("listening on {}", address.ToString());
     processors.Start(grid);
 
     process.AwaitStop();

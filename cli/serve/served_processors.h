@@ -7,8 +7,8 @@
 #include <string>
 
 #include "cli/processor/settings_flag.h"
-#include "cli/serve/plugin_flag.h"
-#include "cli/serve/server_process.h"
+#include "cli/role/plugin_flag.h"
+#include "cli/role/server_process.h"
 #include "cli/serve/standalone_grid.h"
 #include "common/wire/direct/thread_loop.h"
 #include "processor/host/host.h"

@@ -28,13 +28,12 @@ void DealPartitions(size_t loops, ClusterMap& map) {
 }  // namespace
 
 StandaloneGrid::StandaloneGrid(StorageSettings storage, const GatewaySettings& gateway,
-                               const Address& listen, const NativeFunctions& functions,
+                               const Ports& ports, const NativeFunctions& functions,
                                ServerProcess& process)
     : storage_(std::move(storage)),
-      bounds_(gateway, process),
       functions_(functions),
       process_(process),
-      server_(listen.ToString(), gateway.LoopCount(), bounds_.door),
+      doors_(gateway, ports, process),
       bus_(gateway.backpressure) {}
 
 absl::StatusOr<ClusterMap> StandaloneGrid::OpenStorage() {
@@ -57,85 +56,93 @@ absl::StatusOr<ClusterMap> StandaloneGrid::OpenStorage() {
   return map;
 }
 
-absl::StatusOr<uint16_t> StandaloneGrid::Start() {
-  LG_ASSIGN_OR_RETURN(ClusterMap map, OpenStorage());
-  map.BeginHistory(HistoryId{Entropy()},
-                   [&](PartitionId partition) { return journal_->Head(partition); });
-  LG_RETURN_IF_ERROR(directory_->SaveMap(map.Encode()));
-  DealPartitions(server_.loop_count(), map);
+absl::StatusOr<Address> StandaloneGrid::Start() {
+  LG_ASSIGN_OR_RETURN(Address address, doors_.Listen());
+  LG_ASSIGN_OR_RETURN(ClusterMap next, OpenStorage());
+  next.BeginHistory(HistoryId{Entropy()},
+                    [&](PartitionId partition) { return journal_->Head(partition); });
+  DealPartitions(doors_.loop_count(), next);
+  const auto map = std::make_shared<const ClusterMap>(std::move(next));
   journal_writer_.emplace(*journal_, journal_loop_, storage_.sync, counters_,
                           [this](const absl::Status& cause) { process_.Fail(cause); });
   process_.resources().WatchDisk(storage_.data_dir, storage_.disk_reserve);
-  coordinator_.emplace(map, helper_,
+  coordinator_.emplace(*map, helper_,
                        [this](const Buffer& encoded) { return directory_->SaveMap(encoded); });
 
   // Recovery reads the journal, so the helper, which otherwise does, waits until it is over.
   absl::Status started;
-  RunOn(helper_, [&] { started = StartRoles(std::make_shared<const ClusterMap>(map)); });
+  RunOn(helper_, [&] { started = StartNodes(map, 0); });
   LG_RETURN_IF_ERROR(started);
-
-  std::vector<GatewayHost*> gateways;
-  gateways.reserve(gateways_.size());
-  for (const auto& gateway : gateways_) {
-    process_.web_door()->AddLoop(server_.executor(gateways.size()), *gateway);
-    gateways.push_back(gateway.get());
-  }
-  return server_.Start(gateways);
+  StartGateways(map);
+  return address;
 }
 
-absl::Status StandaloneGrid::StartRoles(const ClusterMapPtr& map) {
-  const size_t loops = server_.loop_count();
-  for (size_t i = 0; i < loops; ++i) {
-    directories_.push_back(std::make_unique<DirectNodes>(server_.executor(i)));
-  }
-  for (size_t i = 0; i < map->nodes.size(); ++i) {
-    const NodeId id = map->nodes[i].id;
-    Executor& loop = server_.executor(i);
-    absl::StatusOr<std::unique_ptr<node::Node>> node;
+// The new history is saved only if every node recovers, so that a refused directory keeps its map.
+// No record may come before it, not even an expiry: so each node's loop is held until then.
+// NOLINTNEXTLINE(misc-no-recursion): once for each loop.
+absl::Status StandaloneGrid::StartNodes(const ClusterMapPtr& map, size_t first) {
+  if (first == map->nodes.size()) return directory_->SaveMap(map->Encode());
+  absl::Status status;
+  RunOn(doors_.loop(first), [&] {
+    status = StartNode(map, first);
+    if (!status.ok()) return;
+    status = StartNodes(map, first + 1);
+    if (!status.ok()) nodes_.pop_back();
+  });
+  return status;
+}
+
+absl::Status StandaloneGrid::StartNode(const ClusterMapPtr& map, size_t index) {
+  node::NodeContext context{
+      .loop = doors_.loop(index),
+      .helper = helper_,
+      .journal = *journal_,
+      .journal_writer = *journal_writer_,
+      .bus = bus_,
+      .coordinator = *coordinator_,
+      .counters = counters_,
+      .warn = [](const absl::Status& cause) { LogWarning("{}", Message(cause)); },
+      .retention = storage_.retention,
+      .shortage = process_.resources().shortage()};
+  LG_ASSIGN_OR_RETURN(auto node, node::Node::Start(map->nodes[index].id, map, std::move(context)));
+  nodes_.push_back(std::move(node));
+  return absl::OkStatus();
+}
+
+void StandaloneGrid::StartGateways(const ClusterMapPtr& map) {
+  std::vector<GatewayHost*> hosts;
+  for (size_t i = 0; i < doors_.loop_count(); ++i) {
+    Executor& loop = doors_.loop(i);
+    DirectNodes& nodes = *directories_.emplace_back(std::make_unique<DirectNodes>(loop));
+    for (size_t n = 0; n < nodes_.size(); ++n) {
+      nodes.Add(map->nodes[n].id, *nodes_[n], doors_.loop(n));
+    }
     RunOn(loop, [&] {
-      node = node::Node::Start(
-          id, map,
-          {.loop = loop,
-           .helper = helper_,
-           .journal = *journal_,
-           .journal_writer = *journal_writer_,
-           .bus = bus_,
-           .coordinator = *coordinator_,
-           .counters = counters_,
-           .warn = [](const absl::Status& cause) { LogWarning("{}", Message(cause)); },
-           .retention = storage_.retention,
-           .shortage = process_.resources().shortage()});
-    });
-    LG_ASSIGN_OR_RETURN(nodes_.emplace_back(), std::move(node));
-    for (const auto& directory : directories_) directory->Add(id, *nodes_.back(), loop);
-  }
-  for (size_t i = 0; i < loops; ++i) {
-    RunOn(server_.executor(i), [&] {
-      gateways_.push_back(gateway::StartGateway({.loop = server_.executor(i),
-                                                 .nodes = *directories_[i],
+      gateways_.push_back(gateway::StartGateway({.loop = loop,
+                                                 .nodes = nodes,
                                                  .bus = bus_,
                                                  .coordinator = *coordinator_,
                                                  .counters = counters_,
-                                                 .limits = bounds_.limits,
+                                                 .limits = doors_.limits(),
                                                  .name = "local",
                                                  .seed = Entropy(),
                                                  .functions = &functions_,
-                                                 .commons = bounds_.commons},
+                                                 .commons = doors_.commons()},
                                                 map));
     });
+    hosts.push_back(gateways_.back().get());
   }
-  return absl::OkStatus();
+  doors_.Open(hosts, [](size_t /*loop*/) { return absl::OkStatus(); });
 }
 
 std::unique_ptr<GatewayApi> StandaloneGrid::GatewayFor(Executor& loop) {
   const size_t turn = next_gateway_++ % gateways_.size();
-  return std::make_unique<DirectGateway>(loop, *gateways_[turn], server_.executor(turn));
+  return std::make_unique<DirectGateway>(loop, *gateways_[turn], doors_.loop(turn));
 }
 
 absl::Status StandaloneGrid::Stop() {
   if (std::exchange(stopped_, true)) return absl::OkStatus();
-  process_.web_door()->Close();
-  server_.Stop();
+  doors_.Stop();
   journal_loop_.Stop();
   helper_.Stop();
   return journal_ ? journal_->Close() : absl::OkStatus();

@@ -4,15 +4,14 @@
 #include <optional>
 #include <vector>
 
-#include "cli/serve/gateway_bounds.h"
-#include "cli/serve/server_flags.h"
+#include "cli/role/doors.h"
+#include "cli/role/server_flags.h"
 #include "common/base/counters.h"
 #include "common/wire/direct/address.h"
 #include "common/wire/direct/direct_bus.h"
 #include "common/wire/direct/direct_nodes.h"
 #include "common/wire/direct/embedded_coordinator.h"
 #include "common/wire/direct/thread_loop.h"
-#include "gateway/adapters/grpc/grpc_server.h"
 #include "gateway/gateway.h"
 #include "lvc-node/adapters/data_directory.h"
 #include "lvc-node/node.h"
@@ -24,33 +23,33 @@ namespace livegrid::cli {
 class StandaloneGrid {
  public:
   // `process` fails if the journal can no longer be written. It and `functions` outlive the grid.
-  StandaloneGrid(StorageSettings storage, const GatewaySettings& gateway, const Address& listen,
+  StandaloneGrid(StorageSettings storage, const GatewaySettings& gateway, const Ports& ports,
                  const NativeFunctions& functions, ServerProcess& process);
   ~StandaloneGrid() { Stop().IgnoreError(); }
 
-  // Locks the data directory, recovers and listens. Returns the port.
-  absl::StatusOr<uint16_t> Start();
+  // Takes the ports and the data directory, recovers and serves. Returns the gRPC address.
+  absl::StatusOr<Address> Start();
   // Ends every call and thread, and makes the journal durable.
   absl::Status Stop();
 
   // These are for after Start.
   Coordinator& coordinator() { return *coordinator_; }
-  std::vector<Executor*> loops() { return server_.executors(); }
   // A gateway for a client on `loop`, which must destroy it before Stop, and last until then.
   std::unique_ptr<GatewayApi> GatewayFor(Executor& loop);
 
  private:
   absl::StatusOr<ClusterMap> OpenStorage();
-  absl::Status StartRoles(const ClusterMapPtr& map);
+  absl::Status StartNodes(const ClusterMapPtr& map, size_t first);
+  absl::Status StartNode(const ClusterMapPtr& map, size_t index);
+  void StartGateways(const ClusterMapPtr& map);
 
   StorageSettings storage_;
-  GatewayBounds bounds_;
   const NativeFunctions& functions_;
   ServerProcess& process_;
   Counters& counters_ = process_.counters();
 
   // The executors come first, since everything else may post to them as it is destroyed.
-  gateway::GrpcServer server_;
+  Doors doors_;
   ThreadLoop journal_loop_{"journal"};
   ThreadLoop helper_{"helper"};
   std::optional<node::DataDirectory> directory_;

@@ -1,4 +1,4 @@
-#include "cli/commands/drain_progress.h"
+#include "cli/admin/drain_progress.h"
 
 #include "tests/support/status_matchers.h"
 

@@ -124,7 +124,8 @@ TEST(CommandLine, WrongUsageExitsTwoAndNamesTheCause) {
   };
   const std::vector<std::pair<Invocation, std::string>> cases = {
       {{}, "Usage: livegrid COMMAND"},
-      {{{"sevre"}}, "unknown command \"sevre\""},
+      {{{"sevre"}}, R"(unknown command "sevre"; did you mean "serve"?)"},
+      {{{"serve", "--wiat=3s"}}, R"(unknown flag --wiat; did you mean "--wait"?)"},
       {{{"serve", "--nope"}}, "unknown flag --nope"},
       {{{"serve", "a", "b"}}, "unexpected argument \"b\""},
       {{{"serve", "--wait"}}, "--wait needs a value"},

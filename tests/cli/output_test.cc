@@ -3,10 +3,10 @@
 #include <array>
 #include <random>
 
+#include "cli/admin/status_printer.h"
 #include "cli/output/csv_events.h"
 #include "cli/output/dashboard.h"
 #include "cli/output/json_events.h"
-#include "cli/output/status_printer.h"
 #include "cli/process/signals.h"
 #include "common/wire/direct/descriptor.h"
 #include "tests/support/status_matchers.h"

@@ -40,12 +40,11 @@ def held(server):
 
 
 def refusal_to_start(server):
-    """Returns the error, having seen that the journal and the checkpoints stay as they are."""
-    folders = [server.data_dir / "journal", server.data_dir / "checkpoints"]
-    before = list(map(contents, folders))
+    """Returns the error, having seen that the directory stays as it is."""
+    before = contents(server.data_dir)
     where = ["--data-dir", server.data_dir, "--listen", ANY_PORT, "--http", ANY_PORT]
     error = server.sandbox.run("serve", *where, status=1).stderr
-    assert list(map(contents, folders)) == before
+    assert contents(server.data_dir) == before
     return error
 
 

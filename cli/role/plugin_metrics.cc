@@ -1,4 +1,4 @@
-#include "cli/processor/plugin_metrics.h"
+#include "cli/role/plugin_metrics.h"
 
 #include <absl/strings/str_replace.h>
 

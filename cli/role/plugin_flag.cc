@@ -1,10 +1,9 @@
-#include "cli/serve/plugin_flag.h"
+#include "cli/role/plugin_flag.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "cli/process/log.h"
-#include "cli/processor/hosting.h"
 #include "common/plugin/adapters/loader.h"
 
 namespace livegrid::cli {
@@ -30,8 +29,9 @@ void Plugins::Announce() const {
   }
 }
 
-Flag& DeclarePlugins(FlagSet& flags, std::vector<std::string>& names_or_paths, std::string help) {
-  return flags.List("plugin", names_or_paths, "NAME|FILE", std::move(help));
+void DeclareFunctionPlugins(FlagSet& flags, std::vector<std::string>& names_or_paths) {
+  flags.List("plugin", names_or_paths, "NAME|FILE",
+             "plugins whose functions queries may call; every node and gateway needs them");
 }
 
 }  // namespace livegrid::cli

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <thread>
 
+#include "cli/admin/commands.h"
+#include "cli/admin/status_printer.h"
+#include "cli/admin/status_probe.h"
 #include "cli/commands/client_flags.h"
-#include "cli/commands/commands.h"
-#include "cli/commands/status_probe.h"
-#include "cli/output/status_printer.h"
 #include "cli/process/exit.h"
 
 namespace livegrid::cli {
@@ -18,10 +18,14 @@ using Clock = std::chrono::steady_clock;
 constexpr Duration kRetryPause = std::chrono::milliseconds(50);
 constexpr Duration kShortestAttempt = std::chrono::milliseconds(500);
 
-absl::StatusOr<GridStatus> ConnectAndAsk(client::ClientOptions options, Duration time_left) {
-  options.connect_timeout = std::clamp(time_left, kShortestAttempt, options.connect_timeout);
-  LG_ASSIGN_OR_RETURN(const auto client, client::Client::Connect(options));
-  return ProbeStatus(*client, options.servers.size());
+// The readers of such views are not told, and a restore into a new cluster brings views along.
+void WarnOfUnattendedViews(client::Client& client, const GridStatus& status) {
+  const bool is_clusters_admin = !status.nodes.empty() && !IsStandalone(status);
+  if (!is_clusters_admin || !status.ready || status.tables.empty()) return;
+  if (!HasUnattendedViews(client)) return;
+  PrintToStderr(
+      "warning: nothing keeps the grid's views current; start `livegrid processor --plugin "
+      "views`\n");
 }
 
 class StatusCommand final : public Command {
@@ -43,16 +47,20 @@ class StatusCommand final : public Command {
     const auto client = client::Client::Connect(flags_.options);
     if (!client.ok()) return FailToConnect(help().name, client.status());
     const absl::StatusOr<GridStatus> status = ProbeStatus(**client, flags_.options.servers.size());
-    return Finish(status.ok() ? Print(*status) : status.status());
+    return status.ok() ? Report(**client, *status) : Finish(status.status());
   }
 
  private:
   int Wait() const {
     const Clock::time_point deadline = Clock::now() + wait_;
     while (true) {
+      client::ClientOptions options = flags_.options;
+      options.connect_timeout =
+          std::clamp(deadline - Clock::now(), kShortestAttempt, options.connect_timeout);
+      const auto client = client::Client::Connect(options);
       const absl::StatusOr<GridStatus> status =
-          ConnectAndAsk(flags_.options, deadline - Clock::now());
-      if (status.ok() && status->ready) return Finish(Print(*status));
+          client.ok() ? ProbeStatus(**client, options.servers.size()) : client.status();
+      if (status.ok() && status->ready) return Report(**client, *status);
       if (absl::IsInvalidArgument(status.status()) || absl::IsUnauthenticated(status.status()) ||
           absl::IsPermissionDenied(status.status())) {
         return FailToConnect(help().name, status.status());
@@ -72,6 +80,12 @@ class StatusCommand final : public Command {
     }
     return DeadlineExceeded("the grid is not ready after {}:\n  {}",
                             absl::FormatDuration(absl::FromChrono(wait_)), why);
+  }
+
+  int Report(client::Client& client, const GridStatus& status) const {
+    const absl::Status printed = Print(status);
+    WarnOfUnattendedViews(client, status);
+    return Finish(printed);
   }
 
   absl::Status Print(const GridStatus& status) const {

@@ -1,4 +1,4 @@
-// The flags that `serve` shares with the roles of a cluster.
+// The flags that several roles share.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@
 #include "cli/process/log.h"
 #include "cli/security/security_flags.h"
 #include "common/wire/direct/address.h"
-#include "gateway/adapters/http/web_door.h"
+#include "gateway/door/origins.h"
 #include "gateway/gateway.h"
 #include "lvc-node/partition/journal.h"
 
@@ -23,26 +23,31 @@ inline constexpr const char* kUsualHttpAddress = "127.0.0.1:7480";
 struct Ports {
   Address listen;
   std::optional<Address> http;
+  bool http_may_move = false;  // To a free port, if it is taken.
+  gateway::Origins origins;
 };
 
 // Every error is wrong usage, and names its flag.
 struct PortFlags {
-  // --listen is required unless it has a value already.
-  void Declare(FlagSet& flags, std::string listen_help);
+  // For `serve` and `gateway`. --listen is required unless it has a value already.
+  void DeclareForClients(FlagSet& flags);
+  void DeclareForNode(FlagSet& flags);
   absl::StatusOr<Ports> Parse() const;
-  // For a process that has no --listen.
-  void DeclareHttp(FlagSet& flags);
-  absl::StatusOr<std::optional<Address>> ParseHttp() const;
   // For a flag whose value `text` other machines can reach.
   absl::Status CheckMayExpose(std::string_view flag, std::string_view text) const;
   // Logs it if tokens would cross a network unencrypted.
   void WarnIfPlain(const Address& address) const;
 
   std::string listen;
-  std::string http;  // Empty for none.
+  std::string http;            // Empty for none.
+  bool http_may_move = false;  // Unless --http is given.
+  std::vector<std::string> origins;
   bool insecure = false;
   SecurityFlags security;
 };
+
+// --http, where it serves only monitoring.
+void DeclareMonitoring(FlagSet& flags, std::string& http);
 
 // What every server takes.
 struct ProcessSettings {
@@ -71,9 +76,6 @@ struct GatewaySettings {
   size_t LoopCount() const;
   // For each of the two ports.
   size_t ConnectionLimit() const;
-  // An error is wrong usage.
-  absl::StatusOr<gateway::WebDoor::Settings> ForWebDoor(const PortFlags& flags,
-                                                        const Ports& ports) const;
 
   size_t loops = 0;  // 0 follows the cores.
   bool backpressure = false;
@@ -81,7 +83,6 @@ struct GatewaySettings {
   uint64_t connections = limits::kConnections;
   uint64_t subscriptions = limits::kSubscriptions;
   double cpu = 0;  // In cores; 0 for no limit.
-  std::vector<std::string> origins;
 };
 
 }  // namespace livegrid::cli

@@ -3,20 +3,19 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <vector>
+#include <optional>
+#include <string>
 
 #include "cli/process/signals.h"
-#include "cli/processor/plugin_metrics.h"
+#include "cli/role/plugin_metrics.h"
+#include "cli/role/resource_monitor.h"
+#include "cli/role/server_flags.h"
+#include "cli/role/watchdog.h"
 #include "cli/security/security.h"
-#include "cli/serve/pulse.h"
-#include "cli/serve/resource_monitor.h"
-#include "cli/serve/server_flags.h"
 #include "common/base/counters.h"
 #include "common/base/status.h"
-#include "common/wire/direct/clock.h"
 #include "common/wire/direct/thread_loop.h"
 #include "common/wire/http/http_server.h"
-#include "gateway/adapters/http/web_door.h"
 
 namespace livegrid::cli {
 
@@ -24,6 +23,9 @@ namespace livegrid::cli {
 // it before any thread starts. Monitor and the waits are for the main thread; the rest is for any.
 class ServerProcess {
  public:
+  // Answers a request, or gives it back.
+  using Routes = std::function<std::unique_ptr<HttpExchange>(std::unique_ptr<HttpExchange>)>;
+
   explicit ServerProcess(const ProcessSettings& settings);
   ~ServerProcess();
 
@@ -31,25 +33,23 @@ class ServerProcess {
   Counters& counters() { return counters_; }
   // Load it before Monitor.
   Security& security() { return security_; }
-  ResourceMonitor& resources() { return *resources_; }
+  ResourceMonitor& resources() { return resources_; }
   PluginMetrics& plugin_metrics() { return plugin_metrics_; }
+  // It decides /healthz: nothing that the process waits for is mended by a restart.
+  Watchdog& watchdog() { return watchdog_; }
 
-  // Serves /healthz, /readyz and /metrics, and logs where.
-  absl::Status Monitor(const Address& address);
-  // Before Monitor, whose port then serves clients too.
-  void OpenWebDoor(gateway::WebDoor::Settings settings);
-  // Null unless it was opened.
-  gateway::WebDoor* web_door() { return web_door_.get(); }
+  // Serves /healthz, /readyz and /metrics after `others`, and logs where.
+  absl::Status Monitor(const Address& address, Routes others = nullptr,
+                       const HttpLimits& limits = {});
+  // After Monitor.
+  std::string http_url() const;
+
   // Why the server is not ready, if it is not. At first it is starting.
   absl::Status Readiness() const;
-  // Why only a restart will help, if so: one of its loops hangs. Nothing else that it waits for
-  // counts.
-  absl::Status Liveness();
   // Once this returns, the previous probe is not running and is not called again.
   void SetProbe(std::function<absl::Status()> probe);
-  // The same for a probe that must run on the first of `loops`. One that it has been given may yet
-  // run there. Until the next probe is set, Liveness watches them all.
-  void SetProbeOn(const std::vector<Executor*>& loops, std::function<absl::Status()> probe);
+  // The same for a probe that must run on `loop`. One that it has been given may yet run there.
+  void SetProbeOn(Executor& loop, std::function<absl::Status()> probe);
   void SetReadiness(const absl::Status& readiness);
 
   // Ends every wait, now and later. The first cause counts.
@@ -64,22 +64,20 @@ class ServerProcess {
   void AwaitStop();
 
  private:
-  ProcessSettings settings_;
+  ProcessSettings settings_;  // First, since making it prepares the process.
   StopSignal stop_;
   Counters counters_;
   Security security_{counters_};
-  std::unique_ptr<ResourceMonitor> resources_;
+  ResourceMonitor resources_{counters_};
   PluginMetrics plugin_metrics_;
   mutable std::mutex probe_mutex_;
   std::function<absl::Status()> probe_;
-  std::vector<Pulse> pulses_;
-  Clock clock_;
+  ThreadLoop watchdog_loop_{"watchdog"};
+  Watchdog watchdog_{watchdog_loop_};
   mutable std::mutex failure_mutex_;
   absl::Status failure_;
-  HttpLimits http_limits_;
-  std::unique_ptr<gateway::WebDoor> web_door_;
   // A probe may wait for a busy loop, which must not hold up the clients on the same port.
-  std::unique_ptr<ThreadLoop> monitor_loop_;
+  std::optional<ThreadLoop> monitor_loop_;
   std::unique_ptr<HttpServer> monitor_;
 };
 

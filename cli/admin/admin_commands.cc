@@ -2,12 +2,12 @@
 #include <thread>
 #include <utility>
 
+#include "cli/admin/commands.h"
+#include "cli/admin/drain_progress.h"
+#include "cli/admin/etcd_rebuild.h"
+#include "cli/admin/status_probe.h"
 #include "cli/cluster/etcd_flags.h"
 #include "cli/commands/client_flags.h"
-#include "cli/commands/commands.h"
-#include "cli/commands/drain_progress.h"
-#include "cli/commands/etcd_rebuild.h"
-#include "cli/commands/status_probe.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal_text.h"
 #include "cli/process/exit.h"

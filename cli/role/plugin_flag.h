@@ -12,6 +12,9 @@
 
 namespace livegrid::cli {
 
+// The processor that is part of the program, and its usual group.
+inline constexpr const char* kViewsPlugin = "views";
+
 struct Plugins {
   // Loads each of the flag's values, and so runs its code. Two with one name are an error.
   static absl::StatusOr<Plugins> Load(std::span<const std::string> names_or_paths);
@@ -23,6 +26,7 @@ struct Plugins {
   std::shared_ptr<const NativeFunctions> functions;  // Never null after Load.
 };
 
-Flag& DeclarePlugins(FlagSet& flags, std::vector<std::string>& names_or_paths, std::string help);
+// For the roles of a cluster, which run no processors.
+void DeclareFunctionPlugins(FlagSet& flags, std::vector<std::string>& names_or_paths);
 
 }  // namespace livegrid::cli

@@ -1,4 +1,4 @@
-#include "cli/output/status_printer.h"
+#include "cli/admin/status_printer.h"
 
 #include <absl/strings/str_join.h>
 
@@ -30,10 +30,6 @@ std::optional<uint64_t> TotalLag(const GridStatus& status) {
     lag += *partition.lag;
   }
   return lag;
-}
-
-bool IsStandalone(const GridStatus& status) {
-  return std::ranges::any_of(status.nodes, [](const Node& node) { return node.address.empty(); });
 }
 
 // JSON, in which nodes go by their ids.
@@ -169,11 +165,18 @@ Section Tables(const GridStatus& status) {
   return section;
 }
 
+// "3 nodes (1 down), ". Only an admin is told of nodes.
+std::string CountOfNodes(const GridStatus& status) {
+  if (status.nodes.empty()) return "";
+  const auto down = std::ranges::count(status.nodes, GridStatus::NodeState::kDown, &Node::state);
+  return Counted(status.nodes.size(), "node") + (down == 0 ? "" : fmt::format(" ({} down)", down)) +
+         ", ";
+}
+
 std::string Summary(const GridStatus& status) {
   const std::optional<uint64_t> lag = TotalLag(status);
   std::string text = fmt::format(
-      "{}: {}{}, {}, lag {}\n", status.ready ? "ready" : "not ready",
-      status.nodes.empty() ? "" : Counted(status.nodes.size(), "node") + ", ",
+      "{}: {}{}, {}, lag {}\n", status.ready ? "ready" : "not ready", CountOfNodes(status),
       Counted(status.partitions.size(), "partition"), Counted(status.tables.size(), "table"),
       lag ? Counted(*lag, "record") : "unknown");
   for (const std::string& reason : status.reasons) text += fmt::format("  {}\n", Printable(reason));
@@ -184,6 +187,10 @@ std::string Summary(const GridStatus& status) {
 }
 
 }  // namespace
+
+bool IsStandalone(const GridStatus& status) {
+  return std::ranges::any_of(status.nodes, [](const Node& node) { return node.address.empty(); });
+}
 
 void PrintStatus(const GridStatus& status, Format format, Output& output) {
   switch (format) {

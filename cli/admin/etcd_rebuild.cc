@@ -1,4 +1,4 @@
-#include "cli/commands/etcd_rebuild.h"
+#include "cli/admin/etcd_rebuild.h"
 
 #include <chrono>
 #include <memory>

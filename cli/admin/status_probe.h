@@ -10,4 +10,8 @@ namespace livegrid::cli {
 // outage. If none can say, the error is kUnavailable with their causes.
 absl::StatusOr<GridStatus> ProbeStatus(client::Client& client, size_t servers);
 
+// Whether the grid has a view and no processor that keeps it current. False if it does not say so
+// within a second.
+bool HasUnattendedViews(client::Client& client);
+
 }  // namespace livegrid::cli

@@ -1,4 +1,4 @@
-#include "cli/serve/resource_monitor.h"
+#include "cli/role/resource_monitor.h"
 
 #include <malloc.h>
 #include <sys/statvfs.h>

@@ -1,4 +1,4 @@
-#include "cli/cluster/advertised_host.h"
+#include "cli/role/advertised_host.h"
 
 #include <arpa/inet.h>
 #include <netdb.h>
