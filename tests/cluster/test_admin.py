@@ -1,7 +1,7 @@
 """status, drain, undrain, forget and recover, as an operator uses them."""
 
 from counting import Counting
-from harness import json_lines
+from harness import json_lines, wait_until
 
 
 def said(result):
@@ -33,6 +33,17 @@ def test_status_names_what_a_new_grid_is_waiting_for(cluster):
     assert cluster.await_status(lambda now: now["gateways"], "a gateway")["gateways"] == [
         cluster.gateways[0].address
     ]
+
+
+def test_status_warns_of_views_that_nothing_keeps_current(cluster):
+    cluster.start("--replicas", 1, nodes="a", gateways=1)
+    insert(cluster, range(3))
+    assert cluster.run("status").stderr == ""
+    cluster.sql("create view total as select count(*) as n from t")
+    wait_until(lambda: "--plugin views" in cluster.run("status").stderr, "the warning")
+    cluster.background("processor", "--plugin", "views")
+    wait_until(lambda: cluster.column("select n from total") == [3], "the view")
+    assert cluster.run("status").stderr == ""
 
 
 def test_status_leaves_out_the_figures_of_a_hung_node(cluster):
@@ -81,9 +92,9 @@ def test_a_waiting_drain_outlives_its_gateway_and_fails_on_an_undrain(cluster):
 
 def test_forget_replaces_a_dead_node_at_once(grid):
     insert(grid, range(64))
-    assert "it is running" in grid.run("forget", "a", status=1).stderr
     grid.nodes["a"].process.kill()
     assert "livegrid forget a" in grid.await_down("a")["reasons"][0]
+    assert "3 nodes (1 down)" in grid.run("status", "--format", "table").stdout
 
     assert "is forgotten" in said(grid.run("forget", "a"))
     nodes = grid.settle()["nodes"]

@@ -32,6 +32,7 @@ def test_the_playground_does_what_it_suggests_and_leaves_nothing(cluster):
     for command in re.findall(r"^  livegrid (sql .*)", text, re.M):
         client.run(*shlex.split(command))
     os.kill(int(pids["node-2"]), signal.SIGKILL)
+    playground.await_log("node-2 +was ended by signal 9")
     client.sql("update counters set n = n + 1")
     node = sandbox.start(*shlex.split(re.search(r"^  livegrid (lvc-node .*)", text, re.M)[1]))
     node.await_log("serving")

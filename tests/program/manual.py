@@ -9,13 +9,12 @@ import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import ANY_PORT, DEADLINE, ENVIRONMENT, PROGRAM, missing, wait_until
+from harness import ANY_PORT, DEADLINE, ENVIRONMENT, PROGRAM, Sandbox, missing, wait_until
 
 BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?^```(\w+)\n(.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"^\$ (.*(?:\n {4}.*)*)\n((?:(?!\$ ).*\n)*)", re.M)
@@ -25,6 +24,11 @@ def sections(page):
     """The text under each heading."""
     parts = re.split(r"^## (.*)\n", page.read_text(), flags=re.M)
     return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+def typed(*commands):
+    """A block of commands whose output is not compared."""
+    return "```console\n" + "".join(f"$ {command}\n" for command in commands) + "```\n"
 
 
 def lines(text):
@@ -51,15 +55,12 @@ class Reader:
         (self.checkout / "build").mkdir(parents=True)
         (self.checkout / "build/release").symlink_to(build)
 
-        # Bound without listening, so it is given to no one else, and yet `serve` may take it.
-        self._port = socket.socket()
-        self._port.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._port.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{self._port.getsockname()[1]}"
+        self.sandbox = Sandbox(home)
+        self.address = self.sandbox.reserve_port()
         settings = {
             "HOME": home,
-            "LIVEGRID_LISTEN": address,
-            "LIVEGRID_SERVER": address,
+            "LIVEGRID_LISTEN": self.address,
+            "LIVEGRID_SERVER": self.address,
             "LIVEGRID_HTTP": ANY_PORT,
             "LIVEGRID_FORMAT": "table",  # As on a terminal.
         }
@@ -108,6 +109,7 @@ class Reader:
 
     def close(self):
         """Ends the shell and whatever it has left running."""
-        with self._port, self._shell.stdin, contextlib.suppress(ProcessLookupError):
+        self.sandbox.close()
+        with self._shell.stdin, contextlib.suppress(ProcessLookupError):
             os.killpg(self._shell.pid, signal.SIGKILL)
         self._shell.wait(DEADLINE)

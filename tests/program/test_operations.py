@@ -4,36 +4,25 @@ import os
 import platform
 import re
 import socket
+from pathlib import Path
 
 import pytest
 
 from harness import ANY_PORT
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "serve",
-        "lvc-node",
-        "gateway",
-        "processor",
-        "sql",
-        "subscribe",
-        "load",
-        "status",
-        "drain",
-        "undrain",
-        "forget",
-        "recover",
-        "bench",
-        "demo",
-        "playground",
-        "completion",
-    ],
-)
-def test_every_command_has_help(sandbox, command):
-    assert command in sandbox.run("--help").stdout
-    assert "--config" in sandbox.run(command, "--help").stdout
+def test_the_commands_and_flags_are_those_that_are_promised(sandbox):
+    text = re.sub(r"^#.*", "", Path(__file__).with_name("commands.txt").read_text(), flags=re.M)
+    promised = {}
+    for name, words in re.findall(r"^(\S+):(.*(?:\n .*)*)", text, re.M):
+        promised[name] = {flag for word in words.split() for flag in promised.get(word, [word])}
+
+    found = {}
+    for command in re.findall(r"^  ([a-z-]+)  +[A-Z]", sandbox.run("--help").stdout, re.M):
+        flags = set(re.findall(r"^  (--[a-z-]+)", sandbox.run(command, "--help").stdout, re.M))
+        flags.remove("--config")
+        found[command] = {"..."} if promised.get(command) == {"..."} else flags
+    assert found == {name: flags for name, flags in promised.items() if name.islower()}
 
 
 @pytest.mark.parametrize(
@@ -47,6 +36,7 @@ def test_every_command_has_help(sandbox, command):
         (["subscribe"], "QUERY"),
         (["status", "--wait", "soon"], "soon"),
         (["drain"], "NODE"),
+        (["lvc-node", "--name", "a"], "needs --etcd, --data-dir\n"),
         (["recover", "--data-dir", "d"], "--etcd"),
         (["serve", "--partitions", "0"], "--partitions"),
     ],
@@ -68,6 +58,11 @@ def test_a_client_exits_1_when_no_server_answers(sandbox, dead_address):
         ["status", "--wait", "200ms"],
     ):
         assert dead_address in sandbox.run(*command, "--server", dead_address, status=1).stderr
+
+
+def test_a_client_says_what_is_wrong_with_a_port(sandbox, server):
+    assert "HTTP port" in sandbox.run("status", "--server", server.http_address, status=1).stderr
+    assert "does not speak TLS" in server.run("status", "--tls", status=1).stderr
 
 
 def test_a_client_tries_every_address(sandbox, server, dead_address):
@@ -97,6 +92,7 @@ def test_a_second_server_cannot_share_a_directory_or_a_port(sandbox, server):
     for flag, value in taken.items():
         flags = [f"{name}={text}" for name, text in (free | {flag: value}).items()]
         assert str(value) in sandbox.run("serve", *flags, status=1).stderr
+    assert not (sandbox.folder / "other").exists()
     assert server.column("select id from t") == [7]
 
 

@@ -5,11 +5,7 @@ import contextlib
 import pytest
 
 from harness import ROOT
-from manual import Reader, sections
-
-
-def typed(*commands):
-    return "```console\n" + "".join(f"$ {command}\n" for command in commands) + "```\n"
+from manual import Reader, sections, typed
 
 
 @pytest.fixture
