@@ -54,6 +54,7 @@ absl::StatusOr<RoutedWrite> BatchStream::Route(const Attempt& attempt, Buffer ba
   }
   if (std::exchange(writer_, attempt.writer) != attempt.writer) {
     std::ranges::fill(last_batch_, BatchNumber{});
+    answered_ = std::make_shared<BatchNumber>();
   }
   for (WriteRequest::Link& link : routed->links) {
     link.previous = std::exchange(last_batch_[Raw(link.partition)], attempt.number);
@@ -79,7 +80,7 @@ void BatchStream::Send(const Attempt& given, Buffer batch,
     return;
   }
   pending.result->refusals = std::move(routed->refusals);
-  pending.sent = true;
+  pending.sent = attempt;
   pending.bytes = routed->work->batch.bytes().size();
   holding_.Set(holding_.bytes() + pending.bytes);
   // The writer pays even if it has left meanwhile.
@@ -89,7 +90,8 @@ void BatchStream::Send(const Attempt& given, Buffer batch,
        complete = lifetime_.Guard(complete)](absl::StatusOr<WriteOutcome> outcome) mutable {
         if (outcome.ok() && payer->is_metered()) payer->SpendOther(clock.Now(), outcome->cost);
         complete(std::move(outcome));
-      });
+      },
+      answered_);
 }
 
 void BatchStream::Count(const absl::StatusOr<WriteOutcome>& result) {
@@ -105,6 +107,9 @@ void BatchStream::Answer() {
     Pending pending = std::move(pending_.front());
     pending_.pop_front();
     more = true;
+    if (pending.sent && pending.sent->writer == writer_ && outage_.ok()) {
+      *answered_ = pending.sent->number;
+    }
     if (pending.borrowed_number) borrowed_->acknowledged = *pending.borrowed_number;
     if (pending.borrowed_number && pending.sent)
       pending.result = WithoutRetry(std::move(pending.result));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -30,7 +31,7 @@ class BatchStream final : public WriteStream {
     Callback<absl::StatusOr<WriteOutcome>> done;
     absl::StatusOr<WriteOutcome> result = WriteOutcome();
     size_t bytes = 0;
-    bool sent = false;
+    std::optional<Attempt> sent;
     bool complete = false;
     std::optional<BatchNumber> borrowed_number;
   };
@@ -47,6 +48,7 @@ class BatchStream final : public WriteStream {
   WriterId writer_{};
   std::optional<Attempt> borrowed_;      // The last, for a client that gives no writer id.
   std::vector<BatchNumber> last_batch_;  // By partition.
+  std::shared_ptr<BatchNumber> answered_ = std::make_shared<BatchNumber>();  // Of `writer_`.
   absl::Status outage_;  // Once a batch has been unavailable, no later one may overtake it.
   std::deque<Pending> pending_;
   Trigger answer_;

@@ -50,7 +50,8 @@ void WriteRouter::ReturnWriter(const Attempt& last) {
 
 void WriteRouter::Write(Attempt attempt, std::shared_ptr<const WriteWork> work,
                         std::span<const WriteRequest::Link> links,
-                        Callback<absl::StatusOr<WriteOutcome>> done) {
+                        Callback<absl::StatusOr<WriteOutcome>> done,
+                        std::shared_ptr<const BatchNumber> answered) {
   if (links.empty()) return PostingTo(executor_, std::move(done))(WriteOutcome());
   if (attempt.writer == WriterId{}) {
     attempt = BorrowWriter();
@@ -67,6 +68,7 @@ void WriteRouter::Write(Attempt attempt, std::shared_ptr<const WriteWork> work,
                           .acknowledged = attempt.acknowledged,
                           .first_sent = now - std::max(attempt.age, Duration::zero()),
                           .work = std::move(work)},
+              .answered = std::move(answered),
               .started = now,
               .done = std::move(done),
               .links_left = links.size()});
@@ -84,6 +86,9 @@ void WriteRouter::Send(const std::shared_ptr<Pending>& write,
     WriteRequest request = write->request;
     request.map_version = primaries_.map()->version;
     request.links = share;
+    for (WriteRequest::Link& link : request.links) {
+      if (write->answered && link.previous <= *write->answered) link.previous = BatchNumber{};
+    }
     auto answered = [this, write, share = std::move(share)](absl::StatusOr<WriteOutcome> part) {
       if (absl::IsUnavailable(part.status())) {
         if (executor_.Now() < write->started + limits::kPrimaryPatience) return Park(write, share);

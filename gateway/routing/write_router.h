@@ -29,10 +29,12 @@ class WriteRouter {
  public:
   WriteRouter(Executor& executor, const Primaries& primaries, Counters& counters, uint64_t seed);
 
-  // Writes without a writer id may overtake each other.
+  // Writes without a writer id may overtake each other. `answered` may say, as time goes on, up to
+  // which batch the writer's have their outcomes. A link then stops naming those, since a primary
+  // may have no receipt of a batch that was refused.
   void Write(Attempt attempt, std::shared_ptr<const WriteWork> work,
-             std::span<const WriteRequest::Link> links,
-             Callback<absl::StatusOr<WriteOutcome>> done);
+             std::span<const WriteRequest::Link> links, Callback<absl::StatusOr<WriteOutcome>> done,
+             std::shared_ptr<const BatchNumber> answered = nullptr);
   // Call when the map has changed.
   void Resend();
 
@@ -47,6 +49,7 @@ class WriteRouter {
   struct Pending {
     uint64_t serial = 0;
     WriteRequest request;  // Without links.
+    std::shared_ptr<const BatchNumber> answered;
     Time started;
     Callback<absl::StatusOr<WriteOutcome>> done;
     absl::StatusOr<WriteOutcome> outcome = WriteOutcome();
