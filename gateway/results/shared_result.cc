@@ -195,7 +195,17 @@ bool SharedResult::IsPaused() const {
 
 // One reader pays for all, and the next if that one is ended for it.
 void SharedResult::Charge(Subscription& /*input*/, const Cost& cost) {
-  if (ResultReader* payer = AnyReader()) payer->owner.Charge(payer->subscription, cost);
+  if (ResultReader* payer = AnyReader()) {
+    payer->owner.Charge(payer->subscription, {.time = cost.time, .live = cost.live});
+  }
+  CountFaults(cost.faults);
+}
+
+void SharedResult::CountFaults(uint32_t faults) {
+  if (faults == 0) return;
+  for (ResultReader* reader : AllReaders()) {
+    reader->owner.Charge(reader->subscription, {.faults = faults});
+  }
 }
 
 void SharedResult::PassOnChanges() {
@@ -227,6 +237,7 @@ void SharedResult::Flush() {
   });
   if (!failure_.ok()) return;
   total_ = result_.total();
+  CountFaults(result_.TakeFaults());
   if (const size_t bytes = result_.bytes(); bytes != counted_bytes_) {
     hub_.counters().Add(Counter::kResultBytes, bytes - std::exchange(counted_bytes_, bytes));
     CheckGrowth();

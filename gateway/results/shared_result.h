@@ -73,6 +73,7 @@ class SharedResult final : public Sink {
   void Unlist(ResultReader& reader);
   void Flush();
   void CheckGrowth();
+  void CountFaults(uint32_t faults);
   ResultReader* AnyReader() const;
   void SendWindow(ResultReader& reader, Window window);
   void SendDifference(ResultReader& reader, WindowId window);
