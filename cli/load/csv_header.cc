@@ -16,8 +16,6 @@ namespace {
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSeparators = ",;\t|";  // In order of preference.
 constexpr std::string_view kRarestInValuesFirst = "\t;|,";
-constexpr size_t kSampleLines = 100;
-constexpr size_t kSampleBytes = limits::kMiB;
 constexpr size_t kWitnessLines = 10;  // That choose between separators.
 
 // A line that has text.
@@ -50,12 +48,13 @@ Sample TakeSample(std::string_view text, bool ended, const ReadOptions& options)
   Sample sample{.separator = options.separator};
   bool after_blank = false;
   size_t at = 0;
-  for (uint64_t number = 1; at < text.size() && sample.lines.size() < kSampleLines; ++number) {
+  for (uint64_t number = 1; at < text.size() && sample.lines.size() < limits::kCsvHeadLines;
+       ++number) {
     const std::string_view rest = text.substr(at);
     const bool is_skipped = number <= options.skip.value_or(0);
     const std::string_view line =
         is_skipped ? rest.substr(0, rest.find_first_of("\r\n")) : FirstLine(rest);
-    if (at + line.size() > kSampleBytes && !sample.lines.empty()) break;
+    if (at + line.size() > limits::kCsvHeadBytes && !sample.lines.empty()) break;
     const size_t after = rest.find_first_not_of('\r', line.size());
     if (after == kNowhere && !ended) return sample;
     const char end = after != kNowhere && rest[after] == '\n' ? '\n' : '\r';
@@ -71,7 +70,7 @@ Sample TakeSample(std::string_view text, bool ended, const ReadOptions& options)
     }
     number += std::ranges::count(line, end);
   }
-  sample.complete = ended || at < text.size() || sample.lines.size() == kSampleLines;
+  sample.complete = ended || at < text.size() || sample.lines.size() == limits::kCsvHeadLines;
   return sample;
 }
 
@@ -270,11 +269,11 @@ std::optional<CsvLayout> FindHeader(std::string_view text, bool ended, const Rea
 }
 
 std::optional<RowShape> ShapeOfNextRow(std::string_view text, bool ended, char separator) {
-  const std::string_view head = text.substr(0, kSampleBytes);
+  const std::string_view head = text.substr(0, limits::kCsvHeadBytes);
   const std::string_view rest = head.substr(std::min(head.find_first_not_of("\r\n"), head.size()));
   const std::string_view line = FirstLine(rest);
   if (line.size() == rest.size()) {
-    if (head.size() == kSampleBytes) return RowShape();
+    if (head.size() == limits::kCsvHeadBytes) return RowShape();
     if (!ended) return std::nullopt;
   }
   if (line.empty()) return RowShape();

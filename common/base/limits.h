@@ -75,8 +75,8 @@ inline constexpr size_t kMapStamps = 256;      // Versions over which a fork of 
 inline constexpr size_t kSpareWriters = 1024;  // Ids that a gateway loop keeps for lending.
 inline constexpr auto kLease = std::chrono::seconds(2);
 inline constexpr auto kHeartbeatInterval = std::chrono::milliseconds(200);
-inline constexpr auto kFollowerSilence =
-    std::chrono::milliseconds(1400);                           // Then it is out of sync.
+// Then it is out of sync.
+inline constexpr auto kFollowerSilence = std::chrono::milliseconds(1400);
 inline constexpr auto kCommitStall = std::chrono::seconds(3);  // Then the partition refuses calls.
 inline constexpr auto kLinkSilence = std::chrono::seconds(3);  // Then a node's calls fail.
 inline constexpr auto kFeedSilence = std::chrono::milliseconds(1600);  // Then copies are stale.
@@ -87,9 +87,13 @@ inline constexpr auto kHandOverTime = std::chrono::seconds(10);  // After SIGTER
 
 // HTTP.
 inline constexpr size_t kHttpHeaderBytes = 16 * kKiB;
-inline constexpr size_t kHttpBodyBytes = 64 * kKiB;
+inline constexpr size_t kUrlBytes = 64 * kKiB;  // More, on a gateway, where one may hold a query.
 inline constexpr size_t kHttpConnections = 256;
 inline constexpr auto kHttpTimeout = std::chrono::seconds(30);
+inline constexpr size_t kSignInBytes = 64 * kKiB;  // A WebSocket's message, until it has a token.
+inline constexpr auto kSignInTime = std::chrono::seconds(10);
+inline constexpr size_t kSocketScripts = 8;       // Under way on one WebSocket.
+inline constexpr size_t kJsonValues = 1'048'576;  // More than a message of the smallest rows has.
 
 // Access. The defaults of a user's limits are here; the access file may set others.
 inline constexpr size_t kTokenBytes = 16 * kKiB;
@@ -100,8 +104,7 @@ inline constexpr size_t kUserCalls = 20'000;
 inline constexpr size_t kUserSubscriptions = 1'000'000;
 inline constexpr size_t kUserBytes = 2048 * kMiB;
 inline constexpr auto kCpuBurst = std::chrono::milliseconds(250);  // Of a share, used at once.
-inline constexpr auto kCpuBar =
-    std::chrono::seconds(10);  // After queries were ended for their CPU.
+inline constexpr auto kCpuBar = std::chrono::seconds(10);  // After queries are ended for it.
 
 // A process. All but the first two are the defaults of flags.
 inline constexpr size_t kCalls = 500'000;
@@ -164,6 +167,8 @@ inline constexpr auto kProcessorLease = std::chrono::seconds(4);  // Then its sh
 
 // Files that the program reads.
 inline constexpr size_t kLoadLineBytes = 8 * kMiB;  // Room for the largest row, escaped.
+inline constexpr size_t kCsvHeadLines = 100;        // In which its header must be, as in the next.
+inline constexpr size_t kCsvHeadBytes = 1 * kMiB;
 inline constexpr size_t kJsonDepth = 64;
 inline constexpr size_t kQueryFileBytes = 256 * kMiB;
 inline constexpr size_t kReplayBytes = 1024 * kMiB;  // A feed that `bench replay` holds, as cells.

@@ -12,9 +12,6 @@ namespace livegrid::gateway {
 
 namespace ondemand = simdjson::ondemand;
 
-// More than a message of the smallest rows has.
-constexpr size_t kMostValues = limits::kMessageBytes / 4;
-
 size_t Json::size() const {
   size_t count = 0;
   for (Iterator at = begin(); at != end(); ++at) ++count;
@@ -63,7 +60,7 @@ struct JsonDocument::Parser {
   static simdjson::error_code Read(ondemand::value value, std::string_view name, size_t depth,
                                    std::vector<Json>& values) {
     if (depth > limits::kJsonDepth) return simdjson::DEPTH_ERROR;
-    if (values.size() == kMostValues) return simdjson::CAPACITY;
+    if (values.size() == limits::kJsonValues) return simdjson::CAPACITY;
     ondemand::json_type type{};
     if (const auto error = value.type().get(type)) return error;
     const size_t index = values.size();
@@ -137,7 +134,7 @@ absl::StatusOr<std::unique_ptr<JsonDocument>> JsonDocument::Parse(std::string te
   const simdjson::error_code error = document->parser_->ReadAll(document->values_);
   if (error == simdjson::SUCCESS) return document;
   if (error == simdjson::CAPACITY) {
-    return LimitExceeded("the JSON is over the limit of {} values", kMostValues);
+    return LimitExceeded("the JSON is over the limit of {} values", limits::kJsonValues);
   }
   if (error == simdjson::DEPTH_ERROR) {
     return LimitExceeded("the JSON is nested deeper than the limit of {}", limits::kJsonDepth);

@@ -11,8 +11,6 @@
 namespace livegrid::gateway {
 namespace {
 
-constexpr auto kSignInTime = std::chrono::seconds(10);
-constexpr size_t kScriptsAtOnce = 8;
 constexpr auto kSlice = std::chrono::microseconds(250);
 
 // A session, scripts and a writer on one WebSocket. Commands are taken in order, and only while
@@ -30,7 +28,8 @@ class SocketCall final : public WebCall {
     in_parts_ = *parts;
     if (!token().empty()) Enter(token());
     if (ended()) return;
-    executor().PostAt(executor().Now() + kSignInTime, WhileOpen([this] { EnterWithoutToken(); }));
+    executor().PostAt(executor().Now() + limits::kSignInTime,
+                      WhileOpen([this] { EnterWithoutToken(); }));
     Advance();
   }
 
@@ -90,7 +89,7 @@ class SocketCall final : public WebCall {
           busy_ += executor().Now() - now;
           continue;
         }
-        if (scripts_ == kScriptsAtOnce || !writes_->HasRoom()) return;
+        if (scripts_ == limits::kSocketScripts || !writes_->HasRoom()) return;
       }
       if (next_command_ == last_command_) return Read();
       const Json& json = *next_command_;
@@ -107,7 +106,7 @@ class SocketCall final : public WebCall {
     message_.reset();
     // Whoever has no token is refused after the first command, and gets no more room than it needs.
     const bool known = admitted() || !needs_token();
-    exchange().Read(known ? limits::kMessageBytes : limits::kHttpBodyBytes,
+    exchange().Read(known ? limits::kMessageBytes : limits::kSignInBytes,
                     OnLoop([this](absl::StatusOr<std::string> text) {
                       const absl::Status taken = Take(std::move(text));
                       taken.ok() ? Advance() : EndAfterAnswers(taken);
