@@ -58,7 +58,8 @@ namespace livegrid {
   X(kQueuedBytes, "session_queue_bytes", "Bytes waiting in session queues.")                       \
   X(kStarting, "subscriptions_waiting", "Subscriptions that are not live.")                        \
   X(kQueryCpu, "query_cpu_microseconds_total", "Time spent on behalf of queries.")                 \
-  X(kConnections, "connections", "Open connections of clients.")                                   \
+  X(kConnections, "connections", "Open gRPC connections of clients.")                              \
+  X(kHttpConnections, "http_connections", "Open HTTP connections, WebSockets included.")           \
   X(kCalls, "calls", "Open calls and streams of clients.")                                         \
   X(kConnectionsRefused, "connections_refused_total", "Connections over the limit.")               \
   X(kUnauthenticated, "unauthenticated_total", "Calls refused or ended for their token.")          \

@@ -90,6 +90,14 @@ def test_a_large_frame_comes_in_pieces(server, web):
     assert client.copies[1].rows == rows(*((i, i) for i in range(20_000)))
 
 
+def test_open_sockets_are_counted(server, web):
+    sockets = [web.socket() for _ in range(3)]
+    server.await_metric("livegrid_http_connections", 4)  # With the one that asks.
+    for client in sockets:
+        client.connection.close()
+    server.await_metric("livegrid_http_connections", 1)
+
+
 def test_a_long_message_comes_in_parts_on_request(web):
     text = 'é"€\\😀' * 30_000
     web.sql("create table s (id int64 primary key, text string)")

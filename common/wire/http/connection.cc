@@ -121,7 +121,7 @@ HttpConnection::Continuation HttpConnection::Then(Step step) {
 HttpConnection::HttpConnection(Transport::Socket socket, std::shared_ptr<asio::ssl::context> tls,
                                HttpSite& site)
     : site_(site),
-      ordinal_(++site.connections),
+      ordinal_(site.SetConnections(site.connections + 1)),
       stream_(std::move(socket), std::move(tls)),
       timer_(stream_.get_executor()),
       input_(site.limits.header_bytes + kDrainBytes) {}

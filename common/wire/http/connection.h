@@ -18,8 +18,15 @@ namespace livegrid {
 
 // What the connections of one server share.
 struct HttpSite {
+  // Returns `open`.
+  size_t SetConnections(size_t open) {
+    if (counters != nullptr) counters->Set(Counter::kHttpConnections, open);
+    return connections = open;
+  }
+
   HttpHandler handler;
   HttpLimits limits;
+  Counters* counters = nullptr;
   size_t connections = 0;
   boost::asio::io_context* context = nullptr;
 };
@@ -31,7 +38,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   // `tls` is null for none.
   HttpConnection(Transport::Socket socket, std::shared_ptr<boost::asio::ssl::context> tls,
                  HttpSite& site);
-  ~HttpConnection() { --site_.connections; }
+  ~HttpConnection() { site_.SetConnections(site_.connections - 1); }
 
   void Start();
 

@@ -120,10 +120,12 @@ class BeastServer final : public HttpServer {
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& address,
                                                               HttpHandler handler,
                                                               const HttpLimits& limits,
-                                                              LatestPtr<TlsMaterial> tls) {
+                                                              LatestPtr<TlsMaterial> tls,
+                                                              Counters* counters) {
   try {
     return std::make_unique<BeastServer>(
-        address, HttpSite{.handler = std::move(handler), .limits = limits}, std::move(tls));
+        address, HttpSite{.handler = std::move(handler), .limits = limits, .counters = counters},
+        std::move(tls));
   } catch (const boost::system::system_error& error) {
     return FailedPrecondition("cannot listen for HTTP on {}: {}", Excerpt(address.ToString()),
                               error.code().message());

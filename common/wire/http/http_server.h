@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "common/base/counters.h"
 #include "common/base/executor.h"
 #include "common/base/latest.h"
 #include "common/base/limits.h"
@@ -33,7 +34,8 @@ class HttpServer {
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const Address& address,
                                                            HttpHandler handler,
                                                            const HttpLimits& limits = {},
-                                                           LatestPtr<TlsMaterial> tls = nullptr);
+                                                           LatestPtr<TlsMaterial> tls = nullptr,
+                                                           Counters* counters = nullptr);
   virtual ~HttpServer() = default;
 
   // With the port that was bound.
