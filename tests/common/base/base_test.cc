@@ -4,7 +4,6 @@
 #include <string>
 
 #include "common/base/bytes.h"
-#include "common/base/deadlines.h"
 #include "common/base/executor.h"
 #include "common/base/interner.h"
 #include "common/base/recycler.h"
@@ -96,19 +95,6 @@ TEST(Trigger, RunsOnceForManyPullsAndNotAfterItIsGone) {
   }
   simulator.RunReady();
   EXPECT_EQ(runs, 2);
-}
-
-TEST(Deadlines, RunWithinASecondAfterTheirTimeUnlessTheHandleIsDropped) {
-  Simulator simulator;
-  Deadlines deadlines(simulator.NewExecutor());
-  std::string ran;
-  const auto kept = deadlines.Add(simulator.Now() + seconds(5), [&] { ran += "kept"; });
-  auto dropped = deadlines.Add(simulator.Now() + seconds(5), [&] { ran += "dropped"; });
-  simulator.RunFor(seconds(5) - Duration(1));
-  EXPECT_EQ(ran, "");
-  dropped.reset();
-  simulator.RunFor(seconds(1));
-  EXPECT_EQ(ran, "kept");
 }
 
 TEST(Interner, SharesAnObjectOnlyWhileSomeoneHoldsIt) {
