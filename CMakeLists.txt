@@ -34,14 +34,16 @@ include(cmake/Sdk.cmake)
 
 # Adapters.
 livegrid_library(plugin_adapters FOLDERS common/plugin/adapters LINK livegrid_plugin ${CMAKE_DL_LIBS})
-livegrid_library(direct FOLDERS common/wire/direct LINK livegrid_api)
+livegrid_library(system FOLDERS common/wire/system LINK livegrid_base)
+livegrid_library(direct FOLDERS common/wire/direct LINK livegrid_api livegrid_system)
 livegrid_library(tls FOLDERS common/wire/tls LINK livegrid_direct OpenSSL::SSL)
 livegrid_library(http FOLDERS common/wire/http LINK livegrid_tls Boost::headers)
 livegrid_library(zmq FOLDERS common/wire/zmq LINK livegrid_tls PkgConfig::zmq)
 livegrid_library(access_adapters FOLDERS gateway/access/adapters
   LINK livegrid_gateway livegrid_tls PkgConfig::jose yaml-cpp)
 include(cmake/Console.cmake)
-livegrid_library(web FOLDERS gateway/adapters/http LINK livegrid_gateway livegrid_console)
+livegrid_library(web FOLDERS gateway/adapters/http
+  LINK livegrid_gateway livegrid_console livegrid_system)
 livegrid_library(node_adapters FOLDERS lvc-node/adapters LINK livegrid_node)
 
 option(LIVEGRID_CORE_ONLY "Leave out everything that needs gRPC, for ThreadSanitizer" OFF)

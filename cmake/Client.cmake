@@ -3,7 +3,7 @@
 # One object with the client and its values, and of the other libraries only what those reach. So
 # a user gets one archive, without the server's code or the libraries that only that needs.
 set(whole client_adapters client data base)
-set(reached wire proto tls direct api query plugin)
+set(reached wire proto tls system api query plugin)
 foreach(list IN ITEMS whole reached)
   list(TRANSFORM ${list} REPLACE ".+" "$<TARGET_FILE:livegrid_\\0>")
 endforeach()

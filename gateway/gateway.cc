@@ -24,8 +24,9 @@ class LoopGateway final : public Gateway {
 
   // A partition that is down is down for every gateway, and the others are still worth serving.
   absl::Status Readiness() const override {
-    if (services_.router.out_of_touch())
+    if (services_.router.out_of_touch()) {
       return Unavailable("no lvc-node answers; `livegrid status` says why");
+    }
     const bool is_finding_out =
         !services_.hub->feed().started() && services_.hub->feed().staleness().ok();
     return is_finding_out ? Unavailable("waiting to hear from the partitions") : absl::OkStatus();

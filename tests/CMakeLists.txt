@@ -14,7 +14,8 @@ livegrid_test(base FOLDERS common/base LINK livegrid_base)
 livegrid_test(data FOLDERS common/data LINK livegrid_data)
 livegrid_test(query FOLDERS common/query common/query/index common/query/results
   LINK livegrid_query SQLite::SQLite3)
-livegrid_test(direct FOLDERS common/api common/wire/direct LINK livegrid_direct)
+livegrid_test(direct FOLDERS common/api common/wire/direct common/wire/system
+  LINK livegrid_direct)
 livegrid_test(http FOLDERS common/wire/http LINK livegrid_http)
 livegrid_test(link FOLDERS common/link LINK livegrid_link)
 livegrid_test(zmq FOLDERS common/wire/zmq LINK livegrid_zmq)

@@ -122,8 +122,9 @@ class RecoverCommand final : public AdminCommand {
     if (!options.ok()) return FailUsage(help_.name, Message(options.status()));
     Counters counters;
     Security security(counters);
-    if (const absl::Status loaded = security.Load({}, etcd_.tls); !loaded.ok())
+    if (const absl::Status loaded = security.Load({}, etcd_.tls); !loaded.ok()) {
       return Finish(loaded);
+    }
     options->tls = security.etcd();
     return Report(RebuildEtcd(*std::move(options), data_dir_));
   }

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "cli/output/terminal_text.h"
-#include "common/wire/direct/entropy.h"
 #include "common/wire/grpc_loop.h"
+#include "common/wire/system/entropy.h"
 #include "gateway/admin/recovery.h"
 #include "lvc-node/adapters/data_directory.h"
 
@@ -20,8 +20,9 @@ constexpr std::chrono::seconds kEtcdPatience{10};
 
 absl::StatusOr<ClusterMap> LoadSavedMap(const DataDirectory& directory) {
   LG_ASSIGN_OR_RETURN(const std::optional<Buffer> bytes, directory.LoadMap());
-  if (!bytes)
+  if (!bytes) {
     return FailedPrecondition("this node has never joined a grid; use another's directory");
+  }
   return ClusterMap::Decode(*bytes);
 }
 

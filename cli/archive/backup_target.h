@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cli/process/output.h"
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/descriptor.h"
 #include "lvc-node/adapters/file.h"
 
 namespace livegrid::cli {

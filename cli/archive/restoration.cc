@@ -7,7 +7,7 @@
 #include "cli/output/terminal_text.h"
 #include "cli/process/exit.h"
 #include "common/base/limits.h"
-#include "common/wire/direct/entropy.h"
+#include "common/wire/system/entropy.h"
 
 namespace livegrid::cli {
 namespace {

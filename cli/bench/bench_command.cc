@@ -12,7 +12,7 @@
 #include "cli/process/exit.h"
 #include "cli/process/output.h"
 #include "common/base/limits.h"
-#include "common/wire/direct/address.h"
+#include "common/wire/system/address.h"
 
 namespace livegrid::cli::bench {
 namespace {
@@ -164,8 +164,9 @@ class BenchCommand final : public Command {
       return InvalidArgument("{} has no --{}, which is for {}{}", workload.name, flag, takers,
                              flag == "server" ? "; it needs servers of its own" : "");
     }
-    if (typed_.at("metrics") && !in_running_grid())
+    if (typed_.at("metrics") && !in_running_grid()) {
       return InvalidArgument("--metrics needs --server");
+    }
     for (const char* flag : {"sync", "scratch-dir"}) {
       if (!typed_.at(flag) || !in_running_grid()) continue;
       return InvalidArgument("--{} is for the benchmark's own servers, not for --server", flag);

@@ -145,8 +145,9 @@ absl::Status MeasureReplay(Testbed& testbed, const Settings& settings, Report& r
   Audience audience(testbed, testbed.client());
   std::vector<const client::LiveCopy*> copies;
   copies.reserve(queries.size());
-  for (const FeedQuery& query : queries)
+  for (const FeedQuery& query : queries) {
     copies.push_back(&audience.Copy(query.text, query.parameters));
+  }
   LG_RETURN_IF_ERROR(audience.CatchUp());
   Player player(feed, *schema);
   LG_RETURN_IF_ERROR(Play(testbed, settings.LoadOn(0), player, audience, report));

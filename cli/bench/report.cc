@@ -7,7 +7,7 @@
 #include "cli/output/csv_text.h"
 #include "cli/output/terminal_text.h"
 #include "common/data/value_text.h"
-#include "common/wire/direct/cores.h"
+#include "common/wire/system/cores.h"
 
 namespace livegrid::cli::bench {
 namespace {

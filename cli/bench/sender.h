@@ -7,7 +7,7 @@
 
 #include "cli/bench/runs.h"
 #include "cli/bench/stopwatch.h"
-#include "common/wire/direct/thread_loop.h"
+#include "common/wire/system/thread_loop.h"
 
 namespace livegrid::cli::bench {
 

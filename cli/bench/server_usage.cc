@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "cli/process/system_error.h"
-#include "common/wire/direct/address.h"
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/address.h"
+#include "common/wire/system/descriptor.h"
 
 namespace livegrid::cli::bench {
 namespace {

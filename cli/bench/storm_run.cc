@@ -109,8 +109,9 @@ absl::Status MeasureStorm(Testbed& testbed, const Settings& settings, Report& re
   writes.AddLatencies("before", calm, storm, report);
   writes.AddLatencies("during", storm, live, report);
   const Answers answers(testbed.table());
-  for (size_t i = 0; i < queries.size(); ++i)
+  for (size_t i = 0; i < queries.size(); ++i) {
     LG_RETURN_IF_ERROR(answers.Check(queries[i], *copies[i]));
+  }
   report.Add("copies_checked", static_cast<int64_t>(copies.size()));
   return CheckTable(testbed);
 }

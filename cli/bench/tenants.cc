@@ -3,7 +3,7 @@
 #include <chrono>
 #include <utility>
 
-#include "common/wire/direct/entropy.h"
+#include "common/wire/system/entropy.h"
 #include "gateway/access/adapters/access_file.h"
 #include "lvc-node/adapters/file.h"
 

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "cli/process/log.h"
-#include "cli/serve/run_on.h"
-#include "common/wire/direct/entropy.h"
 #include "common/wire/grpc_link.h"
+#include "common/wire/system/entropy.h"
+#include "common/wire/system/run_on.h"
 
 namespace livegrid::cli {
 namespace {

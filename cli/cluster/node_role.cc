@@ -5,8 +5,8 @@
 
 #include "cli/process/exit.h"
 #include "cli/process/log.h"
-#include "cli/serve/run_on.h"
-#include "common/wire/direct/entropy.h"
+#include "common/wire/system/entropy.h"
+#include "common/wire/system/run_on.h"
 
 namespace livegrid::cli {
 

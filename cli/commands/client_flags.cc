@@ -12,10 +12,12 @@ std::string_view HintFor(std::string_view cause) {
     return cause.find(words) != std::string_view::npos;
   };
   if (says("limit of") || says("lvc-node")) return "";
-  if (says("http1.x"))
+  if (says("http1.x")) {
     return "\nThat is an HTTP port; give --server the server's --listen address.";
-  if (says("wrong version number"))
+  }
+  if (says("wrong version number")) {
     return "\nThe server does not speak TLS; leave out --tls and the flags that imply it.";
+  }
   if (says("Socket closed") || says("handshake") || says("certificate") || says("reset by peer") ||
       says("Broken pipe")) {
     return "\nIf the server uses TLS, check --tls, --tls-ca and --tls-client-cert.";

@@ -11,7 +11,7 @@
 #include "cli/process/system_error.h"
 #include "common/api/resume_token.h"
 #include "common/base/limits.h"
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/descriptor.h"
 
 namespace livegrid::cli {
 namespace {

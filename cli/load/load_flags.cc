@@ -44,8 +44,9 @@ absl::Status AddType(std::string_view column, std::string_view text, EncodeOptio
 absl::Status AddOperationWord(std::string_view word, std::string_view operation,
                               EncodeOptions& encoding) {
   const std::optional<OperationKind> kind = OperationNamed(operation);
-  if (!kind)
+  if (!kind) {
     return InvalidArgument("'{}' is not add, update, upsert or remove", Excerpt(operation));
+  }
   const auto is_it = [&](const OperationWord& given) { return SameName(given.word, word); };
   if (std::ranges::any_of(encoding.op_words, is_it)) return NamedTwice(word);
   encoding.op_words.push_back({std::string(word), *kind});
@@ -171,8 +172,9 @@ absl::Status CheckLoadFlags(const LoadRequest& request) {
     return InvalidArgument("--op needs --op-column");
   }
   const Pace& pace = request.pace;
-  if (pace.speed > 0 && pace.time_field.empty())
+  if (pace.speed > 0 && pace.time_field.empty()) {
     return InvalidArgument("--speed needs --replay-by");
+  }
   if (pace.rate > 0 && !pace.time_field.empty()) {
     return InvalidArgument("--rate and --replay-by each set the pace; give one of them");
   }

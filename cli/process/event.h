@@ -3,7 +3,7 @@
 #include <sys/eventfd.h>
 
 #include "common/base/status.h"
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/descriptor.h"
 
 namespace livegrid::cli {
 

@@ -7,7 +7,7 @@
 
 #include "common/base/executor.h"
 #include "common/base/status.h"
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/descriptor.h"
 
 namespace livegrid::cli {
 

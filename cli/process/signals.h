@@ -8,7 +8,7 @@
 #include "cli/process/event.h"
 #include "common/base/executor.h"
 #include "common/base/status.h"
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/descriptor.h"
 
 namespace livegrid::cli {
 

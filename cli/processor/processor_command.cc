@@ -16,7 +16,7 @@
 #include "cli/role/server_flags.h"
 #include "cli/role/server_process.h"
 #include "common/plugin/adapters/loader.h"
-#include "common/wire/direct/entropy.h"
+#include "common/wire/system/entropy.h"
 #include "processor/views/views_host.h"
 
 namespace livegrid::cli {

@@ -7,7 +7,7 @@
 #include <array>
 #include <memory>
 
-#include "common/wire/direct/address.h"
+#include "common/wire/system/address.h"
 
 namespace livegrid::cli {
 namespace {

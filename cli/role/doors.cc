@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "cli/process/log.h"
-#include "common/wire/direct/entropy.h"
+#include "common/wire/system/entropy.h"
 
 namespace livegrid::cli {
 namespace {
@@ -39,7 +39,7 @@ Doors::Doors(const GatewaySettings& settings, const Ports& ports, ServerProcess&
                                      .connections = settings.ConnectionLimit(),
                                      .on_refused_page = LogRefusedPage},
           process.counters())) {
-  http_limits_.header_bytes += limits::kHttpBodyBytes;  // A URL may carry a query.
+  http_limits_.header_bytes += limits::kUrlBytes;
   http_limits_.connections += settings.ConnectionLimit();
 
   const uint64_t memory = process.settings().max_memory;

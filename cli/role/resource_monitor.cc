@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "cli/process/log.h"
-#include "cli/serve/run_on.h"
 #include "common/base/byte_size.h"
 #include "common/base/limits.h"
-#include "common/wire/direct/resident_memory.h"
+#include "common/wire/system/resident_memory.h"
+#include "common/wire/system/run_on.h"
 
 namespace livegrid::cli {
 namespace {

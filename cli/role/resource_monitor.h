@@ -8,7 +8,7 @@
 
 #include "common/base/counters.h"
 #include "common/base/latest.h"
-#include "common/wire/direct/thread_loop.h"
+#include "common/wire/system/thread_loop.h"
 #include "lvc-node/shortage.h"
 
 namespace livegrid::cli {

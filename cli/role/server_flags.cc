@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "cli/process/log.h"
-#include "common/wire/direct/cores.h"
+#include "common/wire/system/cores.h"
 
 namespace livegrid::cli {
 namespace {

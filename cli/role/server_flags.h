@@ -10,7 +10,7 @@
 #include "cli/flags/flag_set.h"
 #include "cli/process/log.h"
 #include "cli/security/security_flags.h"
-#include "common/wire/direct/address.h"
+#include "common/wire/system/address.h"
 #include "gateway/door/origins.h"
 #include "gateway/gateway.h"
 #include "lvc-node/partition/journal.h"

@@ -69,7 +69,8 @@ absl::Status ServerProcess::Monitor(const Address& address, Routes others,
       exchange->Respond(routes(exchange->request()));
     });
   };
-  LG_ASSIGN_OR_RETURN(monitor_, HttpServer::Start(address, handler, limits, security_.clients()));
+  LG_ASSIGN_OR_RETURN(monitor_,
+                      HttpServer::Start(address, handler, limits, security_.clients(), &counters_));
   LogInfo("monitoring on {}", http_url());
   return absl::OkStatus();
 }

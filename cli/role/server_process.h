@@ -14,8 +14,8 @@
 #include "cli/security/security.h"
 #include "common/base/counters.h"
 #include "common/base/status.h"
-#include "common/wire/direct/thread_loop.h"
 #include "common/wire/http/http_server.h"
+#include "common/wire/system/thread_loop.h"
 
 namespace livegrid::cli {
 

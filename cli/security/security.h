@@ -8,7 +8,7 @@
 #include "cli/security/reloader.h"
 #include "cli/security/security_flags.h"
 #include "common/base/latest.h"
-#include "common/wire/direct/thread_loop.h"
+#include "common/wire/system/thread_loop.h"
 #include "common/wire/tls/grid_secret.h"
 #include "gateway/access/policy.h"
 

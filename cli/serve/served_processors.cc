@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/processor/hosting.h"
-#include "cli/serve/run_on.h"
-#include "common/wire/direct/entropy.h"
+#include "common/wire/system/entropy.h"
+#include "common/wire/system/run_on.h"
 #include "processor/views/views_host.h"
 
 namespace livegrid::cli {

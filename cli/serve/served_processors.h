@@ -10,7 +10,7 @@
 #include "cli/role/plugin_flag.h"
 #include "cli/role/server_process.h"
 #include "cli/serve/standalone_grid.h"
-#include "common/wire/direct/thread_loop.h"
+#include "common/wire/system/thread_loop.h"
 #include "processor/host/host.h"
 
 namespace livegrid::cli {

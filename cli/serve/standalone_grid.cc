@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "cli/process/log.h"
-#include "cli/serve/run_on.h"
 #include "common/wire/direct/direct_gateway.h"
-#include "common/wire/direct/entropy.h"
+#include "common/wire/system/entropy.h"
+#include "common/wire/system/run_on.h"
 
 namespace livegrid::cli {
 namespace {

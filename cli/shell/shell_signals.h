@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/descriptor.h"
 
 namespace livegrid::cli {
 

@@ -211,8 +211,9 @@ void RowStore::PutUnusual(uint64_t* row, size_t column, uint32_t word, const Cel
   const uint32_t width = source.type.width();
   if (source.type.is_text() && IsLongText(row[word])) garbage_ += LongTextSize(row[word]);
   std::copy_n(source.words + (size_t{cell.index} * width), width, row + word);
-  if (source.type.is_text() && IsLongText(row[word]))
+  if (source.type.is_text() && IsLongText(row[word])) {
     row[word] = StoreText(source.Text(cell.index));
+  }
   SetNullIn(row, column, source.IsNull(cell.index));
 }
 

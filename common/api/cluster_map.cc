@@ -64,8 +64,9 @@ std::string ClusterMap::Describe(NodeId node) const {
 void ClusterMap::BeginHistory(HistoryId next, absl::FunctionRef<Sequence(PartitionId)> head) {
   Position& end = ancestors.emplace_back();
   end.history = std::exchange(history, next);
-  for (PartitionId id{}; Raw(id) < partitions.size(); id = Next(id))
+  for (PartitionId id{}; Raw(id) < partitions.size(); id = Next(id)) {
     end.sequences.push_back(head(id));
+  }
   if (ancestors.size() > limits::kAncestors) ancestors.erase(ancestors.begin());
   catalogue.restore = {};
 }

@@ -51,8 +51,9 @@ Names AddGrouping(const SelectPlan::Grouping& grouping, const Names& columns,
   if (!grouping.aggregates.empty()) {
     lines.push_back({"aggregate", List(std::span(names).subspan(grouping.keys.size()))});
   }
-  if (!grouping.having.IsTrue())
+  if (!grouping.having.IsTrue()) {
     lines.push_back({"having", ExpressionText(grouping.having, names)});
+  }
   return names;
 }
 

@@ -142,8 +142,9 @@ size_t Expression::bytes() const {
     if (const auto* binary = std::get_if<Bytes>(&constant)) total += binary->bytes.size();
   }
   constexpr size_t kMemberBytes = 32;  // Its cell, its slot in the set and its place in an index.
-  for (const auto& set : sets)
+  for (const auto& set : sets) {
     total += (kMemberBytes * set->values().size) + set->values().heap_size;
+  }
   for (const auto& pattern : patterns) total += pattern->bytes();
   return total;
 }

@@ -26,8 +26,9 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Address& address, Duration conn
 
   grpc::ChannelArguments arguments;
   for (const auto& [name, value] : settings) arguments.SetInt(name, value);
-  if (tls != nullptr && !tls->server_name.empty())
+  if (tls != nullptr && !tls->server_name.empty()) {
     arguments.SetSslTargetNameOverride(tls->server_name);
+  }
   return grpc::CreateCustomChannel("dns:///" + address.ToString(), ChannelCredentialsOf(tls),
                                    arguments);
 }

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "common/base/executor.h"
-#include "common/wire/direct/address.h"
 #include "common/wire/grpc_settings.h"
+#include "common/wire/system/address.h"
 #include "common/wire/tls/tls_files.h"
 
 namespace livegrid {

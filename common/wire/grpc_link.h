@@ -7,8 +7,8 @@
 
 #include "common/api/connection.h"
 #include "common/base/latest.h"
-#include "common/wire/direct/address.h"
 #include "common/wire/grpc_loop.h"
+#include "common/wire/system/address.h"
 #include "common/wire/tls/grid_secret.h"
 #include "common/wire/tls/tls_files.h"
 

@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "common/base/executor.h"
-#include "common/wire/direct/clock.h"
-#include "common/wire/direct/task_queue.h"
+#include "common/wire/system/clock.h"
+#include "common/wire/system/task_queue.h"
 
 namespace grpc {
 class Alarm;

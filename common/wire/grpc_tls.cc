@@ -38,8 +38,9 @@ class RenewedCredentials final : public grpc::ServerCredentials {
     auto& self = *static_cast<RenewedCredentials*>(credentials);
     const std::lock_guard lock(self.mutex_);
     const std::shared_ptr<const TlsMaterial> latest = self.tls_->Get();
-    if (std::exchange(self.given_, latest) == latest)
+    if (std::exchange(self.given_, latest) == latest) {
       return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+    }
     const grpc_ssl_pem_key_cert_pair pair{latest->key.c_str(), latest->cert.c_str()};
     // gRPC aborts without roots, even where it asks no client for a certificate.
     const std::string& roots = latest->ca.empty() ? latest->cert : latest->ca;

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "common/base/status.h"
-#include "common/wire/direct/address.h"
+#include "common/wire/system/address.h"
 
 namespace livegrid {
 

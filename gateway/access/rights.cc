@@ -85,8 +85,9 @@ const Catalogue& Rights::catalogue() const {
   for (const SchemaPtr& view : map.catalogue.tables) {
     if (!view->is_view()) continue;
     views_.insert(Lower(view->name));
-    if (!std::ranges::all_of(view->inputs, is_open))
+    if (!std::ranges::all_of(view->inputs, is_open)) {
       views_of_hidden_rows_.insert(Lower(view->name));
+    }
   }
   return map.catalogue;
 }

@@ -119,8 +119,9 @@ absl::Status Restorer::CheckNoRows(const absl::StatusOr<NodeHeads>& reports) con
   absl::btree_set<std::string> names;
   for (const NodeHeads::Partition& partition : reports->partitions) {
     for (const NodeHeads::TableRows& share : partition.tables) {
-      if (share.rows == 0 || IsSystemTable(share.table) || catalogue.restore.Has(share.table))
+      if (share.rows == 0 || IsSystemTable(share.table) || catalogue.restore.Has(share.table)) {
         continue;
+      }
       const SchemaPtr table = catalogue.Find(share.table);
       if (table != nullptr && !table->is_view()) names.insert(table->name);
     }
@@ -137,8 +138,9 @@ void Restorer::Apply(AdminRequest request, Done done) {
   const HistoryId id = request.restore.id;
   const Catalogue& catalogue = router_.map().catalogue;
   std::vector<std::string> lines;
-  if (request.action == Action::kFinishRestore && catalogue.restore.id == id)
+  if (request.action == Action::kFinishRestore && catalogue.restore.id == id) {
     lines = DroppedTables(catalogue);
+  }
   editor_.Apply(CatalogueEditor::MapEdit{[request = std::move(request)](ClusterMap& map) {
                   return Change(request, map);
                 }},

@@ -86,8 +86,9 @@ const std::shared_ptr<const KeptRows>& ChangeBatch::Keep() {
   if (kept_) return kept_;
   size_t bytes = 0;
   for (const ColumnViews* image : {&changes_.before, &changes_.after}) {
-    for (const ColumnView& column : *image)
+    for (const ColumnView& column : *image) {
       bytes += (sizeof(uint64_t) * column.size) + column.heap_size;
+    }
   }
   if (bytes <= kMostBytes) kept_ = std::make_shared<const KeptRows>(changes_);
   return kept_;

@@ -206,8 +206,9 @@ void DeltaEncoder::MarkCells(const Use& use) {
     const ColumnView after = field->after;
     const uint32_t* const in_batch = rows_.data();
     for (const uint32_t row : updated) {
-      if (!SameCell(before, in_batch[row], after, in_batch[row]))
+      if (!SameCell(before, in_batch[row], after, in_batch[row])) {
         presence[row] = Presence::kChanged;
+      }
     }
   }
 }

@@ -49,8 +49,10 @@ struct JsonDocument::Parser {
     text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
     ondemand::document document;
     ondemand::value root;
-    if (const auto error = parser.iterate(text.data(), text.size(), text.capacity()).get(document))
+    if (const auto error =
+            parser.iterate(text.data(), text.size(), text.capacity()).get(document)) {
       return error;
+    }
     if (const auto error = document.get_value().get(root)) return error;
     if (const auto error = Read(root, {}, 0, values)) return error;
     const bool ended = document.current_location().error() != simdjson::SUCCESS;

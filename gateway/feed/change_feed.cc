@@ -62,8 +62,9 @@ size_t ChangeFeed::BytesAfter(const Position& position) const {
   for (PartitionId id{}; Raw(id) < rings_.size(); id = Next(id)) {
     const Ring& ring = rings_[Raw(id)];
     if (position[id] < ring.evicted) return std::max(bytes_, ring_bytes_);
-    if (const Entry* entry = Find(id, position[id]))
+    if (const Entry* entry = Find(id, position[id])) {
       bytes += ring.bytes_received - entry->bytes_before;
+    }
   }
   return bytes;
 }

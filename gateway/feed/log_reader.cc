@@ -28,8 +28,9 @@ void LogReader::SendWaiting() {
 
 void LogReader::Answer(const std::weak_ptr<Read>& read,
                        absl::StatusOr<std::vector<ChangeRecord>> records) {
-  if (const std::shared_ptr<Read> still_wanted = read.lock())
+  if (const std::shared_ptr<Read> still_wanted = read.lock()) {
     still_wanted->done(std::move(records));
+  }
 }
 
 void LogReader::Send(const std::weak_ptr<Read>& read) {

@@ -241,8 +241,9 @@ bool Convoy::ReadSnapshot() {
 void Convoy::ChargeAnyMember(Time since) {
   for (size_t tried = 0; tried < members_.size(); ++tried) {
     Subscription* member = members_[next_payer_++ % members_.size()];
-    if (member != nullptr)
+    if (member != nullptr) {
       return member->sink->Charge(*member, {context_.router.executor().Now() - since});
+    }
   }
 }
 

@@ -78,14 +78,16 @@ absl::StatusOr<RoutedWrite> RouteBatch(WriteBatch batch, const ClusterMap& map) 
   // Most batches never need to know.
   std::optional<bool> fenced;
   const auto is_fenced = [&] {
-    if (!fenced)
+    if (!fenced) {
       fenced = std::ranges::count(operations, OperationKind::kFence, &Operation::kind) > 0;
+    }
     return *fenced;
   };
   std::vector<GroupRoutes> groups;
   groups.reserve(work.batch.groups().size());
-  for (const RowGroup& group : work.batch.groups())
+  for (const RowGroup& group : work.batch.groups()) {
     groups.push_back(RouteGroup(group, map, is_fenced));
+  }
 
   work.routes.resize(operations.size());
   for (uint32_t first = 0, end = 0; first < operations.size(); first = end) {

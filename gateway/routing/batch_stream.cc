@@ -49,8 +49,9 @@ absl::StatusOr<RoutedWrite> BatchStream::Route(const Attempt& attempt, Buffer ba
   routed->work->rules = std::move(rules);
   routed->work->metered = guest_->account()->is_metered();
   for (const Refusal& refusal : routed->refusals) {
-    if (absl::Status doubt = router_.VouchFor(refusal.cause); absl::IsUnavailable(doubt))
+    if (absl::Status doubt = router_.VouchFor(refusal.cause); absl::IsUnavailable(doubt)) {
       return doubt;
+    }
   }
   if (std::exchange(writer_, attempt.writer) != attempt.writer) {
     std::ranges::fill(last_batch_, BatchNumber{});
@@ -111,8 +112,9 @@ void BatchStream::Answer() {
       *answered_ = pending.sent->number;
     }
     if (pending.borrowed_number) borrowed_->acknowledged = *pending.borrowed_number;
-    if (pending.borrowed_number && pending.sent)
+    if (pending.borrowed_number && pending.sent) {
       pending.result = WithoutRetry(std::move(pending.result));
+    }
     pending.done(std::move(pending.result));
   });
   for (bool more = true; std::exchange(more, false);) answer_one(more);

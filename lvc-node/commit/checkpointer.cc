@@ -106,8 +106,9 @@ void Checkpointer::Write(Save save) {
     Replica* replica = replicas_.Find(id);
     // A replica that has been wiped meanwhile voids its checkpoint, which is no failure.
     const bool matters = replica != nullptr && replica->EndCheckpoint(status.ok());
-    if (!status.ok())
+    if (!status.ok()) {
       return Finish("save a checkpoint", matters ? status : absl::OkStatus(), false);
+    }
     context_.counters.Add(Counter::kCheckpoints);
     Trim();
   };

@@ -96,8 +96,9 @@ void CommitPipeline::Flush() {
 void CommitPipeline::OnDurable(std::span<const ChangeRecord> records) {
   writing_ = false;
   for (const ChangeRecord& record : records) {
-    if (Replica* replica = replicas_.Find(record.partition()))
+    if (Replica* replica = replicas_.Find(record.partition())) {
       replica->SetDurable(record.sequence());
+    }
   }
   for (Task& task : std::exchange(after_writing_, {})) task();
   Commit();

@@ -238,8 +238,9 @@ void TableWriter::RecordUpdates(const RowSource& source, std::span<const uint32_
       if (before != nullptr) run.Gather(column, *before);
     } else {
       changes_.after(column).AppendRows(source[column], std::span(kept_rows).first(count));
-      if (before != nullptr)
+      if (before != nullptr) {
         before->AppendRows(olds_[column].view(), std::span(places).first(count));
+      }
     }
   }
 }
@@ -317,11 +318,13 @@ absl::Status TableWriter::ReplayRun(std::span<const ChangeKind> kinds, const Row
   if (std::ranges::all_of(kinds, [](ChangeKind kind) { return kind == ChangeKind::kUpdate; }) &&
       std::ranges::count(slots, kNoSlot) == 0) {
     const RowRun run = table_.Open(slots);
-    for (const ColumnIndex column : differing_)
+    for (const ColumnIndex column : differing_) {
       run.Exchange(column, source[column], rows, olds_[column]);
+    }
     ClearOlds(differing_);
-    for (size_t i = 0; i < slots.size() && !renewed_.empty(); ++i)
+    for (size_t i = 0; i < slots.size() && !renewed_.empty(); ++i) {
       Renew(slots[i], time, /*changed=*/true);
+    }
     return absl::OkStatus();
   }
   // Adds and removes move rows, so the search has only brought them into the cache.

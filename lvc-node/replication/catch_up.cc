@@ -111,8 +111,9 @@ bool CatchUp::BeginTransfer(Follower& follower) {
 void CatchUp::EndTransfer() {
   if (std::exchange(holds_turn_, false)) {
     --shared_.transfers;
-    for (Task& next : std::exchange(shared_.waiting, {}))
+    for (Task& next : std::exchange(shared_.waiting, {})) {
       shared_.context.loop.Post(std::move(next));
+    }
   }
   due_.reset();
   source_.reset();

@@ -40,8 +40,9 @@ std::vector<ShareId> PartitionsOf(std::string_view instance, std::span<const std
     if (taken[bid.partition] || count > least || (count == least && extras == 0)) continue;
     if (count++ == least) --extras;
     taken[bid.partition] = true;
-    if (members[bid.member] == instance)
+    if (members[bid.member] == instance) {
       shares.emplace_back(static_cast<PartitionId>(bid.partition));
+    }
   }
   return shares;
 }

@@ -65,8 +65,9 @@ absl::Status WriteQueries(std::span<const Query> queries, const OrderTable& tabl
   std::string csv = "query,id\n";
   for (size_t number = 0; number < queries.size(); ++number) {
     sql += queries[number].Text() + "\n";
-    for (const uint32_t id : answers.Matching(queries[number]))
+    for (const uint32_t id : answers.Matching(queries[number])) {
       csv += fmt::format("{},{}\n", number, id);
+    }
   }
   LG_RETURN_IF_ERROR(Write(folder / "answers.csv", csv));
   return Write(folder / "queries.sql", sql);

@@ -21,8 +21,9 @@ Schema OrdersSchema() {
 
 OrderStream::OrderStream(size_t rows) : table_(OrdersSchema()) {
   constexpr size_t kRowsInBatch = 4096;
-  while (table_.rows().size() < rows)
+  while (table_.rows().size() < rows) {
     table_.Add(std::min(kRowsInBatch, rows - table_.rows().size()));
+  }
 }
 
 std::span<const Order> OrderStream::Next(size_t count) {

@@ -8,7 +8,7 @@
 #include "cli/output/dashboard.h"
 #include "cli/output/json_events.h"
 #include "cli/process/signals.h"
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/descriptor.h"
 #include "tests/support/status_matchers.h"
 
 namespace livegrid::cli {
@@ -302,8 +302,9 @@ TEST(Dashboard, FitsAnyWindow) {
   dashboard.SetHeadline("A headline");
   dashboard.SetFooter({"A footer"});
   for (int i = 0; i < 3; ++i) AddLiveTable(dashboard, {1, 2, 3, 4, 5});
-  for (const bool beside : {false, true})
+  for (const bool beside : {false, true}) {
     AddLiveTable(dashboard, {1}, "日本語 and a long title", beside);
+  }
   for (size_t width = 1; width < 85; ++width) {
     for (size_t height = 1; height < 35; ++height) {
       const std::vector<std::string> lines = dashboard.Draw({width, height}, Time());

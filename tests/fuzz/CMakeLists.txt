@@ -11,7 +11,7 @@ if(LIVEGRID_FUZZ)
     cli/load/json_extent cli/load/json_reader cli/load/number_range cli/load/number_spelling
     cli/load/parsed_field cli/load/record_reader cli/load/spelling cli/load/survey
     cli/load/time_spelling cli/load/transcoder cli/load/typed_text cli/load/unpacker
-    cli/output/csv_text cli/output/terminal_text cli/process/input common/wire/direct/address
+    cli/output/csv_text cli/output/terminal_text cli/process/input common/wire/system/address
     common/wire/zmq/bus_url common/wire/zmq/fragments common/wire/zmq/network gateway/access/rights
     gateway/access/rule_text gateway/session/bound_query)
   list(TRANSFORM reached REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cc")

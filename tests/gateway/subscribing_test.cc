@@ -67,8 +67,9 @@ TEST_F(Subscribing, ASnapshotFinishesUnderWritesThatNeverPause) {
   // Virtual time passes only when nothing runs, so the clock is moved between the steps.
   for (int step = 0; !copy.is_live(); ++step) {
     ASSERT_LT(step, 100'000);
-    if (sent - answered < 4)
+    if (sent - answered < 4) {
       stream->Send({}, batches[sent++ % 2], [&](const auto&) { ++answered; });
+    }
     if (!simulator().Step() || step % 50 == 0) simulator().Skip(milliseconds(1));
   }
   EXPECT_GT(answered, 10);
@@ -126,8 +127,9 @@ TEST_F(Subscribing, ARowThatManySubscriptionsOfASessionMatchIsSentOnce) {
   Start();
   Sql("create table notes (id int64 primary key, text string)");
   Viewer& viewer = NewViewer();
-  for (int i = 0; i < 50; ++i)
+  for (int i = 0; i < 50; ++i) {
     Subscribe(viewer, fmt::format("select * from notes where id > {}", i));
+  }
   viewer.CatchUp();
   Sql(fmt::format("insert into notes values (100, '{}')", std::string(10'000, 'x')));
   viewer.CatchUp();

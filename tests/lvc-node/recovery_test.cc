@@ -204,8 +204,9 @@ TEST(Checkpoints, GiveBackTheSpaceOfADroppedTableThoughNothingMoreIsWritten) {
       return bytes;
     };
     grid.Run("create table t (id int primary key, text string)");
-    for (const char letter : {'a', 'b'})
+    for (const char letter : {'a', 'b'}) {
       grid.Apply({{{kUpsert, {1, std::string(50'000, letter)}}}});
+    }
     ASSERT_GT(saved_bytes(), 50'000);
     grid.Run("drop table t");
     if (restarts) grid.CrashAndRestart();

@@ -122,8 +122,9 @@ class Player {
     user_.session(modify.id).Modify(subscription.id, modify.sql, {},
                                     [this, id = modify.id](const absl::Status& answer) {
                                       const auto found = subscriptions_.find(id);
-                                      if (!answer.ok() && found != subscriptions_.end())
+                                      if (!answer.ok() && found != subscriptions_.end()) {
                                         found->second.copy.complaint = ErrorOf(answer);
+                                      }
                                     });
   }
 

@@ -115,8 +115,9 @@ class QueryAuthor {
                        .reference = Comparable(value) + direction + " nulls last"});
     }
     rest_.sql += " order by " + List(terms, &Twin::sql);
-    for (const Twin& column : key_)
+    for (const Twin& column : key_) {
       terms.push_back({.reference = Comparable(column) + " nulls last"});
+    }
     rest_.reference += " order by " + List(terms, &Twin::reference);
   }
 

@@ -42,8 +42,9 @@ void RandomTable::ChooseKey() {
 
 std::string RandomTable::Names(const std::vector<ColumnIndex>& columns) const {
   std::string names;
-  for (const ColumnIndex i : columns)
+  for (const ColumnIndex i : columns) {
     names += (names.empty() ? "" : ", ") + schema_.columns[i].name;
+  }
   return names;
 }
 

@@ -10,8 +10,8 @@
 
 #include "client/cpp/adapters/remote_gateway.h"
 #include "client/cpp/caller.h"
-#include "common/wire/direct/address.h"
 #include "common/wire/grpc_loop.h"
+#include "common/wire/system/address.h"
 
 namespace livegrid::client {
 

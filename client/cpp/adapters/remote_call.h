@@ -15,8 +15,8 @@
 
 #include "common/base/status.h"
 #include "common/wire/completion.h"
-#include "common/wire/direct/address.h"
 #include "common/wire/grpc_loop.h"
+#include "common/wire/system/address.h"
 #include "common/wire/tls/tls_files.h"
 #include "livegrid/v1/grid.grpc.pb.h"
 
@@ -160,8 +160,9 @@ class DuplexCall : public RemoteCall {
     if (written_.pending() || !writable_) return;
     Request request;
     request.set_token(std::exchange(new_token_, {}));
-    if (Fill(request) || !request.token().empty())
+    if (Fill(request) || !request.token().empty()) {
       stream_->Write(request, written_.Arm(shared_from_this()));
+    }
   }
 
   void Read() {

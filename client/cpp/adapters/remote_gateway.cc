@@ -196,8 +196,9 @@ RemoteGateway::RemoteGateway(GrpcLoop& loop, std::vector<Address> servers, Crede
 void RemoteGateway::LookForNewToken() {
   look_.PullAt(links_->loop().Now() + std::chrono::seconds(1));
   std::string token = latest_token_();
-  if (!token.empty() && token != links_->token() && CanBeSent(token))
+  if (!token.empty() && token != links_->token() && CanBeSent(token)) {
     links_->SetToken(std::move(token));
+  }
 }
 
 RemoteGateway::~RemoteGateway() {

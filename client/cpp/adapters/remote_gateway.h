@@ -7,8 +7,8 @@
 #include "client/cpp/adapters/credentials.h"
 #include "common/api/archive_api.h"
 #include "common/api/gateway_api.h"
-#include "common/wire/direct/address.h"
 #include "common/wire/grpc_loop.h"
+#include "common/wire/system/address.h"
 
 namespace livegrid::client {
 

@@ -85,8 +85,9 @@ size_t Call::TextLimit(uint32_t lane) const {
 }
 
 void Call::Put(uint32_t lane, std::string_view value) {
-  if (value.size() > limits::kComputedTextBytes && value.size() > TextLimit(lane))
+  if (value.size() > limits::kComputedTextBytes && value.size() > TextLimit(lane)) {
     return Put(lane, TextTooLong());
+  }
   out_.text->AppendText(value);
   PutWord(lane, out_.text->view().words[out_.text->size() - 1]);
 }

@@ -26,8 +26,9 @@ std::vector<Filters::Filter>::iterator Filters::FilterOf(const Key& key) {
 Window Filters::ChooseWindow(const Subject& subject,
                              std::span<const std::string_view> substrings) const {
   for (const Filter& filter : filters_) {
-    if (filter.subject == &subject && filter.substrings)
+    if (filter.subject == &subject && filter.substrings) {
       return filter.substrings->Choose(substrings);
+    }
   }
   return SubstringTable().Choose(substrings);
 }

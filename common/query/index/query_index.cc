@@ -181,8 +181,9 @@ uint32_t QueryIndex::Impl::ProposeByAnchors(const Changes& changes, uint32_t fir
     entry.family->Propose(row, entry.member);
   }
   stamp_ += end - first;
-  if (!proposals.empty())
+  if (!proposals.empty()) {
     meter_.Charge(proposals[meter_.Pick(proposals.size())].query, meter_.Lap());
+  }
   return end;
 }
 

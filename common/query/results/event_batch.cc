@@ -29,8 +29,9 @@ void EventBatch::AddUpdate(std::string_view before, std::string_view after, Even
   for (const auto& [column, order, repeated] : format_.cells()) {
     const std::string_view old_cell = TakeCell(before, after_[column].type(), order.descending);
     const std::string_view new_cell = TakeCell(rest, after_[column].type(), order.descending);
-    if (!repeated && old_cell != new_cell)
+    if (!repeated && old_cell != new_cell) {
       AppendCell(old_cell, order.descending, OldValuesOf(column));
+    }
   }
   Add(EventKind::kUpdate, after, sink);
 }

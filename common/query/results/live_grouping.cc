@@ -146,8 +146,9 @@ void LiveGrouping::Show(GroupNumber number, bool was_shown, std::span<const Colu
     differs = true;
   }
   if (!was_shown) ++shown_;
-  if (differs)
+  if (differs) {
     batch_.Add(was_shown ? EventKind::kUpdate : EventKind::kAdd, published_, number, sink);
+  }
 }
 
 void LiveGrouping::Read(EventSink sink) {

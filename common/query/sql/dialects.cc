@@ -117,8 +117,9 @@ const ForeignSyntax* FindForeignSyntax(const Token& first, const Token& second) 
   for (const ForeignSyntax& syntax : kSyntax) {
     const size_t blank = syntax.words.find(' ');
     if (!SameName(first.text, syntax.words.substr(0, blank))) continue;
-    if (blank == std::string_view::npos || second.Is(syntax.words.substr(blank + 1)))
+    if (blank == std::string_view::npos || second.Is(syntax.words.substr(blank + 1))) {
       return &syntax;
+    }
   }
   return nullptr;
 }

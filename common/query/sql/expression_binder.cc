@@ -33,8 +33,9 @@ const Node* AsLiteral(const Context& context, Expr expr) {
 
 absl::StatusOr<Value> ConvertLiteral(const Node& literal, DataType type) {
   // Straight from its digits: as a DOUBLE on the way, a long number would lose some unnoticed.
-  if (literal.kind == NodeKind::kNumber && type.is_numeric())
+  if (literal.kind == NodeKind::kNumber && type.is_numeric()) {
     return ParseValue(literal.place, type);
+  }
   LG_ASSIGN_OR_RETURN(Value value, ReadLiteral(literal));
   return ConvertValue(std::move(value), type);
 }

@@ -209,8 +209,9 @@ AddColumn ParseAlterTable(TokenStream& tokens) {
   tokens.Expect("ADD");
   tokens.Accept("COLUMN");
   const Place start = tokens.next().text;
-  if (AcceptIfNotExists(tokens))
+  if (AcceptIfNotExists(tokens)) {
     tokens.FailUnsupported(tokens.Since(start), "IF NOT EXISTS for a column");
+  }
   ParseColumn(tokens, table);
   if (table.columns.front().not_null) {
     tokens.Fail(tokens.Since(start),

@@ -10,9 +10,9 @@
 
 #include "common/base/latest.h"
 #include "common/base/status.h"
-#include "common/wire/direct/address.h"
 #include "common/wire/etcd/etcd.pb.h"
 #include "common/wire/grpc_loop.h"
+#include "common/wire/system/address.h"
 #include "common/wire/tls/tls_files.h"
 
 namespace grpc {

@@ -7,7 +7,7 @@
 
 #include "common/api/coordinator.h"
 #include "common/base/latest.h"
-#include "common/wire/direct/address.h"
+#include "common/wire/system/address.h"
 #include "common/wire/tls/tls_files.h"
 
 namespace livegrid {

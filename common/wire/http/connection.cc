@@ -94,8 +94,9 @@ class HttpConnection::Exchange final : public HttpExchange {
   void Post(std::shared_ptr<HttpConnection> connection, Method method, Args... args) {
     asio::post(executor_,
                [connection = std::move(connection), method, ... args = std::move(args)]() mutable {
-                 if (connection->phase_ != Phase::kLost)
+                 if (connection->phase_ != Phase::kLost) {
                    ((*connection).*method)(std::move(args)...);
+                 }
                });
   }
 
@@ -222,8 +223,9 @@ void HttpConnection::Respond(const HttpResponse& response) {
   draining_ = std::exchange(reader_, nullptr) != nullptr;
   keep_alive_ = !response.close && !draining_ && parser_->is_done() && parser_->keep_alive();
   std::string text = HeaderOf(response, parser_->get().version(), keep_alive_);
-  if (response.status != kNoContent)
+  if (response.status != kNoContent) {
     text += fmt::format("Content-Length: {}\r\n", response.body.size());
+  }
   text += "\r\n";
   if (parser_->get().method() != http::verb::head) text += response.body;
   SetTimer(site_.limits.timeout);

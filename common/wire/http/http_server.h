@@ -9,8 +9,8 @@
 #include "common/base/latest.h"
 #include "common/base/limits.h"
 #include "common/base/status.h"
-#include "common/wire/direct/address.h"
 #include "common/wire/http/exchange.h"
+#include "common/wire/system/address.h"
 #include "common/wire/tls/tls_files.h"
 
 namespace livegrid {

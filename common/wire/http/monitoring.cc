@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "common/wire/direct/resident_memory.h"
+#include "common/wire/system/resident_memory.h"
 
 namespace livegrid {
 namespace {
@@ -37,8 +37,9 @@ HttpResponse Metrics(const Counters& counters, uint64_t allocations, std::string
   for (const CounterInfo& info : kCounterList) {
     text += Metric(fmt::format("livegrid_{}", info.name), info.help, counters.Get(info.counter));
   }
-  for (const LatencyInfo& info : kLatencyList)
+  for (const LatencyInfo& info : kLatencyList) {
     text += HistogramMetric(info, counters.Get(info.latency));
+  }
   text += Metric("process_cpu_seconds_total", "User and system CPU time.",
                  static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
   text += Metric("process_resident_memory_bytes", "Resident memory.", ResidentBytes());

@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "common/base/limits.h"
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/descriptor.h"
 
 namespace livegrid {
 

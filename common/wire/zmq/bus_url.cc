@@ -1,6 +1,6 @@
 #include <optional>
 
-#include "common/wire/direct/address.h"
+#include "common/wire/system/address.h"
 #include "common/wire/zmq/network.h"
 #include "common/wire/zmq/zmq_bus.h"
 

@@ -12,7 +12,7 @@
 #include <memory>
 #include <system_error>
 
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/descriptor.h"
 
 namespace livegrid::bus {
 namespace {

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "common/wire/direct/clock.h"
-#include "common/wire/direct/descriptor.h"
 #include "common/wire/direct/direct_bus.h"
-#include "common/wire/direct/thread_loop.h"
+#include "common/wire/system/clock.h"
+#include "common/wire/system/descriptor.h"
+#include "common/wire/system/thread_loop.h"
 #include "common/wire/zmq/source.h"
 
 namespace livegrid::bus {

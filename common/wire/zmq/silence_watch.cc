@@ -15,8 +15,9 @@ double Seconds(Duration duration) { return std::chrono::duration<double>(duratio
 
 void SilenceWatch::SetSenders(const std::set<Ipv4>& senders, Time now) {
   std::erase_if(senders_, [&](const auto& entry) { return !senders.contains(entry.first); });
-  for (const Ipv4 ip : senders)
+  for (const Ipv4 ip : senders) {
     senders_.try_emplace(ip, Sender{.deadline = now + kMulticastSilence});
+  }
 }
 
 void SilenceWatch::Hear(Ipv4 sender, Time sent, Time now) {

@@ -2,8 +2,8 @@
 #include <optional>
 #include <utility>
 
-#include "common/wire/direct/clock.h"
-#include "common/wire/direct/entropy.h"
+#include "common/wire/system/clock.h"
+#include "common/wire/system/entropy.h"
 #include "common/wire/zmq/fragments.h"
 #include "common/wire/zmq/network.h"
 #include "common/wire/zmq/socket.h"

@@ -112,14 +112,16 @@ absl::StatusOr<std::vector<Key>> KeysOf(const JwtSettings& settings) {
   } else {
     const Json set = ParseJsonObject(settings.key_set);
     const json_t* list = json_object_get(set.get(), "keys");
-    if (!Is(list, JSON_ARRAY))
+    if (!Is(list, JSON_ARRAY)) {
       return InvalidArgument(R"(the JWKS is not JSON with a list of "keys")");
+    }
     for (size_t i = 0; i < json_array_size(list); ++i) {
       LG_RETURN_IF_ERROR(AddKey(json_array_get(list, i), settings, keys));
     }
   }
-  if (keys.empty())
+  if (keys.empty()) {
     return InvalidArgument("there is no key for signatures by an allowed algorithm");
+  }
   return keys;
 }
 

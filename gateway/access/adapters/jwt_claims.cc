@@ -92,8 +92,9 @@ absl::StatusOr<Claims> ReadClaims(std::string_view payload, const JwtSettings& s
   Claims claims{.subject = std::string(TextOf(object.get(), "sub")),
                 .expires = *expires,
                 .roles = TextsOf(json_object_get(object.get(), "roles"))};
-  if (claims.subject.empty())
+  if (claims.subject.empty()) {
     return Unauthenticated(R"(the token needs a user in its "sub" claim)");
+  }
   if (claims.subject.size() > limits::kNameBytes) {
     return Unauthenticated("the token's subject is over the limit of {} bytes", limits::kNameBytes);
   }

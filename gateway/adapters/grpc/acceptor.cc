@@ -135,8 +135,9 @@ void Acceptor::Accept(int listener) {
       accept4(listener, reinterpret_cast<sockaddr*>(&peer), &size, SOCK_CLOEXEC | SOCK_NONBLOCK);
   if (connection < 0) {
     // Trying again at once would spin.
-    if (errno == EMFILE || errno == ENFILE)
+    if (errno == EMFILE || errno == ENFILE) {
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
     return;
   }
   SetOption(connection, IPPROTO_TCP, TCP_NODELAY, 1);

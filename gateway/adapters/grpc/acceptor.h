@@ -15,8 +15,8 @@
 
 #include "common/base/counters.h"
 #include "common/base/status.h"
-#include "common/wire/direct/address.h"
-#include "common/wire/direct/descriptor.h"
+#include "common/wire/system/address.h"
+#include "common/wire/system/descriptor.h"
 
 namespace livegrid::gateway {
 

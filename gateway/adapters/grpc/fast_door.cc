@@ -44,8 +44,9 @@ class SessionCall final : public DuplexCall<v1::SessionRequest, v1::SessionRespo
     while (next_command_ < request_.commands_size()) {
       const Time now = executor().Now();
       if (now >= pause) return run_commands_.PullInBackground();
-      if (const Time until = visit().paused_until(); until > now)
+      if (const Time until = visit().paused_until(); until > now) {
         return run_commands_.PullAt(until);
+      }
       absl::StatusOr<SessionCommand> command = Decode(*request_.mutable_commands(next_command_++));
       if (!command.ok()) return End(command.status());
       session_->Send(*std::move(command));

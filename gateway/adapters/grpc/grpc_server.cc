@@ -14,9 +14,10 @@
 #include <utility>
 #include <vector>
 
-#include "common/wire/direct/address.h"
 #include "common/wire/grpc_settings.h"
 #include "common/wire/grpc_tls.h"
+#include "common/wire/system/address.h"
+#include "common/wire/system/run_on.h"
 #include "gateway/adapters/grpc/server_call.h"
 #include "grpc/health/v1/health.grpc.pb.h"
 
@@ -101,14 +102,14 @@ class HealthWatchCall final : public StreamingCall<HealthCheckRequest, HealthChe
   Trigger look_{executor(), [this] { Look(); }};
 };
 
-// Runs `start` on the loop, and waits until the task that it is given has been run.
-void Await(ServerLoop& loop, Callback<Task> start) {
+void AwaitNoCalls(ServerLoop& loop) {
   std::promise<void> promise;
-  const std::future<void> finished = promise.get_future();
-  loop.executor.Post([start = std::move(start), promise = std::move(promise)]() mutable {
-    start([promise = std::move(promise)]() mutable { promise.set_value(); });
+  const std::future<void> gone = promise.get_future();
+  RunOn(loop.executor, [&] {
+    if (loop.calls.empty()) return promise.set_value();
+    loop.on_no_calls = [promise = std::move(promise)]() mutable { promise.set_value(); };
   });
-  finished.wait();
+  gone.wait();
 }
 
 }  // namespace
@@ -170,10 +171,9 @@ void GrpcServer::Serve(std::span<GatewayHost* const> gateways,
   Require(gateways.size() == loop_count(), "each loop needs a gateway");
   for (size_t i = 0; i < loop_count(); ++i) {
     ServerLoop& loop = *parts_->loops[i];
-    Await(loop, [&](Task done) {
+    RunOn(loop.executor, [&] {
       loop.gateway = gateways[i];
       loop.is_ready = [is_ready, i] { return !is_ready || is_ready(i); };
-      done();
     });
   }
 }
@@ -197,10 +197,9 @@ absl::StatusOr<uint16_t> GrpcServer::Listen(const std::function<absl::Status()>&
 
   for (size_t i = 0; i < loop_count(); ++i) {
     ServerLoop& loop = *parts_->loops[i];
-    Await(loop, [&](Task done) {
+    RunOn(loop.executor, [&] {
       loop.excuse = excuse;
       loop.acceptor = parts_->acceptor.get();
-      done();
     });
   }
   // Only now, since a stream that one loop accepts makes the next loop listen.
@@ -225,19 +224,13 @@ void GrpcServer::Close() {
   if (parts_->server == nullptr) return;
   parts_->acceptor->Stop();
   for (const std::unique_ptr<ServerLoop>& loop : parts_->loops) {
-    Await(*loop, [&](Task done) {
+    RunOn(loop->executor, [&] {
       loop->closed = true;
       for (ServerCall* call : loop->calls) call->Close();
-      done();
     });
   }
   parts_->server->Shutdown(std::chrono::system_clock::now() + kGracePeriod);
-  for (const std::unique_ptr<ServerLoop>& loop : parts_->loops) {
-    Await(*loop, [&](Task done) {
-      if (loop->calls.empty()) return done();
-      loop->on_no_calls = std::move(done);
-    });
-  }
+  for (const std::unique_ptr<ServerLoop>& loop : parts_->loops) AwaitNoCalls(*loop);
   parts_->server.reset();
 }
 

@@ -22,6 +22,8 @@ class WebLane : public std::enable_shared_from_this<WebLane> {
  public:
   WebLane(Executor& loop, GatewayHost& gateway) : loop_(loop), gateway_(gateway) {}
 
+  Executor& loop() const { return loop_; }
+
   // For any thread. After Close the task is dropped, and the loop need not exist.
   void Post(Task task);
 

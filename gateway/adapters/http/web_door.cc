@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <future>
 #include <utility>
 
+#include "common/wire/system/run_on.h"
 #include "gateway/adapters/http/web_call.h"
 #include "gateway/console/files.h"
 
@@ -170,12 +170,7 @@ void WebDoor::Close() {
     lanes.swap(lanes_);
   }
   // A call that was dealt to a lane has started before this runs.
-  for (const std::shared_ptr<WebLane>& lane : lanes) {
-    std::packaged_task<void()> close([&lane] { lane->Close(); });
-    const std::future<void> closed = close.get_future();
-    lane->Post(std::move(close));
-    closed.wait();
-  }
+  for (const std::shared_ptr<WebLane>& lane : lanes) RunOn(lane->loop(), [&] { lane->Close(); });
 }
 
 }  // namespace livegrid::gateway

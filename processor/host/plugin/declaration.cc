@@ -84,8 +84,9 @@ absl::StatusOr<Declaration> Declaration::Of(const LgDeclaration* abi) {
         status.Update(InvalidArgument("it is declared twice"));
       }
     }
-    if (!status.ok())
+    if (!status.ok()) {
       return WithContext(fmt::format("output \"{}\"", Excerpt(output.table)), status);
+    }
     declaration.outputs.push_back(std::move(output));
   }
   return declaration;

@@ -24,8 +24,9 @@ void AddEveryColumn(Work::Input& input) {
   const Schema& table = *input.table;
   const auto add = [&](ColumnIndex column) {
     const auto is_it = [&](const std::string& name) { return table.FindColumn(name) == column; };
-    if (std::ranges::none_of(input.columns, is_it))
+    if (std::ranges::none_of(input.columns, is_it)) {
       input.columns.push_back(table.columns[column].name);
+    }
   };
   std::ranges::for_each(table.key, add);
   for (size_t i = kFirstUserColumn; i < table.columns.size(); ++i) add(static_cast<ColumnIndex>(i));
@@ -128,8 +129,9 @@ absl::Status Preparation::TakeInputs() {
     const auto is_it = [&](const std::string& name) { return SameName(name, table->name); };
     if (std::ranges::none_of(purpose.reads, is_it)) purpose.reads.push_back(table->name);
   }
-  for (const Declaration::Output& output : declaration_.outputs)
+  for (const Declaration::Output& output : declaration_.outputs) {
     purpose.owns.push_back(output.table);
+  }
   return CheckPurpose({.purpose = purpose}, {});
 }
 
@@ -159,8 +161,9 @@ void Preparation::CreateNextOutput() {
   caller_.Sql(CreateStatement(output), [this, &output](const SqlResponse& response) {
     // One who may not create tables can still write one that an admin has made.
     const absl::Status& created = response.error;
-    if (!created.ok() && !absl::IsPermissionDenied(created))
+    if (!created.ok() && !absl::IsPermissionDenied(created)) {
       return done_(InOutput(output.table, created));
+    }
     caller_.Describe(
         output.table, [this, &output, created](const absl::StatusOr<SchemaPtr>& table) {
           absl::Status status = table.ok() ? TakeOutput(output, *table) : table.status();

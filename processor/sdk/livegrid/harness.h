@@ -166,8 +166,9 @@ class Harness {
       if (shares_.empty()) Start();
       for (size_t i = 0; i < shares_.size(); ++i) {
         const int partition = is_split_ ? static_cast<int>(i) : -1;
-        if (!shares_[i])
+        if (!shares_[i]) {
           shares_[i] = std::make_unique<detail::Share>(*plugin_.processor, store_, partition);
+        }
         stepped |= shares_[i]->Step(now_);
       }
     } catch (...) {

@@ -28,8 +28,9 @@ class Replicas {
     for (size_t i = 0; i < given.size(); ++i) {
       batch_.columns(group)[i].AppendAll(changes.after[given[i]]);
     }
-    while (batch_.size() < Market::kBatch)
+    while (batch_.size() < Market::kBatch) {
       batch_.Add({.kind = OperationKind::kUpdate, .group = group});
+    }
     return Finish();
   }
 

@@ -30,8 +30,9 @@ void EncodeDeltas(benchmark::State& state) {
   std::vector<Deltas::Field> fields(Market::kVolume);
   while (state.KeepRunning()) {
     const Changes& changes = Untimed(state, [&]() -> auto& { return market.Draw(); });
-    for (uint32_t i = 0; i < fields.size(); ++i)
+    for (uint32_t i = 0; i < fields.size(); ++i) {
       fields[i] = {FieldId{i}, presence, changes.after[Market::kId + i]};
+    }
     benchmark::DoNotOptimize(Deltas::Encode(Market::kBatch, fields, {subscriptions, rows, kinds}));
   }
   ReportChanges(state);

@@ -49,8 +49,9 @@ const Changes& Market::Draw() {
     after_.front().AppendInt(1);  // _version
   }
   changes_ = Changes::Of(schema().id, kinds_, ViewsOf(after_));
-  for (const ColumnIndex column : {kPrice, kVolume})
+  for (const ColumnIndex column : {kPrice, kVolume}) {
     changes_.before[column] = before_[column].view();
+  }
   return changes_;
 }
 

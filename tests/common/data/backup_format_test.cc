@@ -57,8 +57,9 @@ TEST(BackupFormat, EveryFlippedBitAndEveryOtherLengthIsRefused) {
     damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << (bit % 8)));
     EXPECT_FALSE(KeysIn(damaged).ok()) << bit;
   }
-  for (size_t size = 0; size < whole.size(); ++size)
+  for (size_t size = 0; size < whole.size(); ++size) {
     EXPECT_FALSE(KeysIn(whole.substr(0, size)).ok()) << size;
+  }
   EXPECT_FALSE(KeysIn(whole + '\0').ok());
 }
 

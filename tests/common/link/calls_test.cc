@@ -48,8 +48,9 @@ class Calls : public SampleTest {
 
   template <typename T>
   T Await(std::optional<T>& slot) {
-    if (!simulator_.RunUntil([&] { return slot.has_value(); }))
+    if (!simulator_.RunUntil([&] { return slot.has_value(); })) {
       throw std::runtime_error("no answer");
+    }
     return *std::exchange(slot, std::nullopt);
   }
   absl::Status Ask(NodeId node = kNorth) {

@@ -73,8 +73,9 @@ class Messages : public SampleTest {
     OneShotResult node(on_node, limits::kMiB);
     OneShotResult gateway(on_gateway, limits::kMiB);
     absl::Status status = node.Add(ViewsOf(rows_), std::vector<Match>{{0}, {1}, {2}, {3}});
-    while (status.ok() && node.has_partial())
+    while (status.ok() && node.has_partial()) {
       status = gateway.Merge(node.TakePartial(limits::kMiB));
+    }
     if (status.ok()) status = gateway.Finish();
     if (!status.ok()) return status.ToString();
     const std::vector<Column> result = gateway.TakeRows(limits::kMiB);

@@ -27,8 +27,9 @@ void WriteSeeds(const std::filesystem::path& corpus) {
 
 void Start(std::span<char*> arguments) {
   for (const Target& target : Targets()) {
-    if (std::ranges::count(arguments, fmt::format("--target={}", target.name)) > 0)
+    if (std::ranges::count(arguments, fmt::format("--target={}", target.name)) > 0) {
       chosen = &target;
+    }
   }
   if (chosen == nullptr) {
     for (const Target& target : Targets()) fmt::print("{}\n", target.name);

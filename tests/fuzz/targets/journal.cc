@@ -45,8 +45,9 @@ bool RunRecords(std::string_view input) {
 Inputs Records() {
   Inputs seeds;
   std::string bytes;
-  for (const ChangeRecord& record : SampleRecords())
+  for (const ChangeRecord& record : SampleRecords()) {
     seeds.push_back(bytes += record.bytes().view());
+  }
   return seeds;
 }
 
@@ -103,8 +104,9 @@ Inputs Segments() {
   for (uint64_t id = 1; fs::exists(SegmentPath(directory.path(), id)); ++id) {
     const LogFile::Contents contents = ScanSegment(directory.path(), id);
     Inputs parcels;
-    for (const auto& parcel : contents.parcels)
+    for (const auto& parcel : contents.parcels) {
       parcels.emplace_back(contents.BytesOf(parcel).view());
+    }
     files.push_back(Joined(parcels));
   }
   return {Joined(files, kNextFile)};

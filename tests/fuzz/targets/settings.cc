@@ -6,7 +6,7 @@
 #include "cli/flags/config_file.h"
 #include "cli/flags/flag_set.h"
 #include "common/base/byte_size.h"
-#include "common/wire/direct/address.h"
+#include "common/wire/system/address.h"
 #include "common/wire/zmq/zmq_bus.h"
 #include "lvc-node/adapters/file.h"
 #include "tests/fuzz/checks.h"

@@ -18,8 +18,9 @@ class SlowSnapshotsTest : public testing::Test {
 
   SlowSnapshotsTest() {
     grid.Run("create table t (id int64 primary key, n int64, s string)");
-    for (size_t id = 0; id < kRows; ++id)
+    for (size_t id = 0; id < kRows; ++id) {
       grid.Run(fmt::format("insert into t values ({}, 0, '')", id));
+    }
     grid.Run(fmt::format("update t set s = '{:x<32768}'", ""));
   }
 

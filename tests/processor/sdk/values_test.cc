@@ -99,8 +99,9 @@ TEST(Harness, ConvertsValuesAsAGridDoes) {
         SCOPED_TRACE(testing::Message() << value << " as " << detail::NameOf(type));
         livegrid::Column real(FromAbi(type));
         std::optional<Value> expected;
-        if (AppendFromAbi(value.abi(), real).ok())
+        if (AppendFromAbi(value.abi(), real).ok()) {
           expected.emplace(detail::ValueAt(ToAbi(real.view()), 0));
+        }
         std::optional<Value> converted;
         FailureOf([&] { converted = detail::Convert(value, type); });
         ASSERT_EQ(converted.has_value(), expected.has_value());

@@ -95,8 +95,9 @@ TEST(Seeds, KeepEveryPromiseThroughFaults) {
 
 std::string TraceHashes() {
   std::string hashes = "traces";
-  for (uint64_t seed = 1; seed <= 6; ++seed)
+  for (uint64_t seed = 1; seed <= 6; ++seed) {
     hashes += fmt::format(" {:x}", RunSeed(seed).trace_hash);
+  }
   return hashes;
 }
 

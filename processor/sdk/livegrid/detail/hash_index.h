@@ -50,8 +50,9 @@ class HashIndex {
     for (size_t place = (gap + 1) & mask(); entries_[place].id != kNone;
          place = (place + 1) & mask()) {
       const size_t from_home = (place - entries_[place].hash) & mask();
-      if (from_home >= ((place - gap) & mask()))
+      if (from_home >= ((place - gap) & mask())) {
         entries_[std::exchange(gap, place)] = entries_[place];
+      }
     }
     entries_[gap] = {};
     --size_;

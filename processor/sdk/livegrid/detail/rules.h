@@ -27,8 +27,9 @@ class Rules {
 
   void MarkChanges() {
     if (rules_.empty()) return;
-    for (Rule& rule : rules_)
+    for (Rule& rule : rules_) {
       rule.rows.resize(std::max<size_t>(rule.rows.size(), rule.input->mirror().slots));
+    }
     const auto mark = [this](Reader reader) { Mark(reader); };
     for (const InputState& input : context_.inputs) {
       const LgMirror& mirror = input.mirror();

@@ -58,8 +58,9 @@ const Function& Choose(std::span<const Function> functions, std::string_view nam
     for (size_t i = 0; i < arguments->size(); ++i) {
       const uint8_t given = (*arguments)[i].abi().kind;
       const uint8_t wanted = form.parameters[i].kind;
-      if (given != wanted && given != kLgNull)
+      if (given != wanted && given != kLgNull) {
         cost += IsNumeric(given) == IsNumeric(wanted) ? 1 : 100;
+      }
     }
     if (cost < fewest) best = &function;
     fewest = std::min(fewest, cost);
@@ -74,8 +75,9 @@ inline std::optional<CellColumns> ArgumentsFor(const LgSignature& form, Record a
   if (arguments.size() != form.parameter_count) {
     Throw("the plugin has no such function: ", form.name, Describe(ToValues(arguments)));
   }
-  for (size_t i = 0; i < arguments.size(); ++i)
+  for (size_t i = 0; i < arguments.size(); ++i) {
     arguments[i] = Convert(arguments[i], form.parameters[i]);
+  }
   if (std::ranges::any_of(arguments, &Value::is_null)) return std::nullopt;
   CellColumns columns({form.parameters, form.parameter_count});
   columns.Set(0, arguments);
@@ -119,8 +121,9 @@ inline Value CallAggregate(const LgAggregate& function, const Records& added,
   constexpr size_t kNodes = 3;
   for (size_t node = 0; node < std::min(kNodes, added.size()); ++node) {
     const auto part = create();
-    for (size_t i = node; i < added.size(); i += kNodes)
+    for (size_t i = node; i < added.size(); i += kNodes) {
       rows += fold(function.step, part.get(), added[i]);
+    }
     function.save(part.get(), reply.abi());
     const Value saved = reply.Take();
     function.merge(whole.get(), ToText(saved.As<BytesView>().data), reply.abi());

@@ -48,8 +48,9 @@ class Object {
     tables_ = &tables;
     const uint32_t progress = code_.step(object_.get(), &step);
     tables_ = nullptr;
-    if (failure_ || progress > kLgMore)
+    if (failure_ || progress > kLgMore) {
       Throw(failure_.value_or("the plugin did not say why it failed"));
+    }
     return progress == kLgMore;
   }
 

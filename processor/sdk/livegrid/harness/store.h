@@ -126,8 +126,9 @@ struct Store {
         type = like.columns[like.PlaceOf(input.columns[column.like_column])].type;
       }
       table.columns.push_back({column.name, type, column.role != kLgValueColumn});
-      if (table.PlaceOf(column.name) != i)
+      if (table.PlaceOf(column.name) != i) {
         Throw("column ", Quote(column.name), " is declared twice");
+      }
       if (column.role != kLgValueColumn) table.key.push_back(i);
       if (column.role == kLgPartitionColumn) table.partition_by.push_back(i);
     }

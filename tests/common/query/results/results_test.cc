@@ -155,8 +155,9 @@ TEST(RandomChanges, ANarrowWindowWorksThroughThousandsOfRows) {
     };
     for (int id = 0; id < kRows; ++id) put(id);
     for (int first = 0; first < kRows && !HasFailure(); first += 400) {
-      for (int left = 700; left > 0; --left)
+      for (int left = 700; left > 0; --left) {
         put(dice.OneIn(4) ? kRows - 1 : dice.Between(first, kRows - 1));
+      }
       for (int id = first; id < first + 400; ++id) query.Delete(id);
       query.Flush();
       query.ExpectExact();

@@ -34,8 +34,9 @@ void AddTable(ClusterMap& map, std::string name, size_t columns = 0) {
   Schema table{.id = map.catalogue.next_id, .name = std::move(name), .key = {1}};
   table.partition_by = table.key;
   table.columns.push_back({"k", kInt64Type, true});
-  for (size_t i = 0; i < columns; ++i)
+  for (size_t i = 0; i < columns; ++i) {
     table.columns.push_back({fmt::format("c{:0250}", i), kInt64Type});
+  }
   map.catalogue.tables.push_back(std::make_shared<const Schema>(std::move(table)));
   map.catalogue.next_id = Next(map.catalogue.next_id);
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/wire/direct/address.h"
+#include "common/wire/system/address.h"
 #include "tests/support/temporary_directory.h"
 
 namespace livegrid::test {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "common/base/executor.h"
-#include "common/wire/direct/address.h"
+#include "common/wire/system/address.h"
 
 namespace livegrid::test {
 

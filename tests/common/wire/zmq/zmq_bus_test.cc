@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "common/wire/direct/thread_loop.h"
+#include "common/wire/system/thread_loop.h"
 #include "common/wire/zmq/fragments.h"
 #include "common/wire/zmq/silence_watch.h"
 #include "common/wire/zmq/socket.h"

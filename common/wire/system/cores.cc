@@ -1,4 +1,4 @@
-#include "common/wire/direct/cores.h"
+#include "common/wire/system/cores.h"
 
 #include <sched.h>
 

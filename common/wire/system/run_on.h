@@ -5,7 +5,7 @@
 
 #include "common/base/executor.h"
 
-namespace livegrid::cli {
+namespace livegrid {
 
 // Runs `task` on another thread's executor, and waits until it has run or has been dropped.
 inline void RunOn(Executor& executor, Task task) {
@@ -15,4 +15,4 @@ inline void RunOn(Executor& executor, Task task) {
   finished.wait();
 }
 
-}  // namespace livegrid::cli
+}  // namespace livegrid

@@ -12,12 +12,12 @@
 #include <thread>
 #include <vector>
 
-#include "common/wire/direct/address.h"
-#include "common/wire/direct/clock.h"
-#include "common/wire/direct/cores.h"
 #include "common/wire/direct/direct_bus.h"
 #include "common/wire/direct/embedded_coordinator.h"
-#include "common/wire/direct/thread_loop.h"
+#include "common/wire/system/address.h"
+#include "common/wire/system/clock.h"
+#include "common/wire/system/cores.h"
+#include "common/wire/system/thread_loop.h"
 #include "tests/support/status_matchers.h"
 #include "tests/support/temporary_directory.h"
 

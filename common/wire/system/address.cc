@@ -1,4 +1,4 @@
-#include "common/wire/direct/address.h"
+#include "common/wire/system/address.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>

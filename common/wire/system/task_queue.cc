@@ -1,4 +1,4 @@
-#include "common/wire/direct/task_queue.h"
+#include "common/wire/system/task_queue.h"
 
 #include <algorithm>
 #include <tuple>

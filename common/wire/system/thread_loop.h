@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "common/base/executor.h"
-#include "common/wire/direct/clock.h"
-#include "common/wire/direct/task_queue.h"
+#include "common/wire/system/clock.h"
+#include "common/wire/system/task_queue.h"
 
 namespace livegrid {
 

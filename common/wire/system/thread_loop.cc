@@ -1,4 +1,4 @@
-#include "common/wire/direct/thread_loop.h"
+#include "common/wire/system/thread_loop.h"
 
 #include <pthread.h>
 
