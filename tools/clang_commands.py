@@ -27,7 +27,7 @@ def write_commands(build: Path, folder: Path, sources: set[Path]) -> None:
     for entry in entries:
         if Path(entry["file"]).resolve() not in sources:
             continue
-        command = commands[entry["file"]]
+        command = [word for word in commands[entry["file"]] if not word.startswith("--param=")]
         if "-include" in command:
             place = command.index("-include")
             header = command[place + 1]
