@@ -1,89 +1,113 @@
 #include "common/api/resume_token.h"
 
 #include <absl/strings/escaping.h>
-#include <xxhash.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <utility>
+#include <vector>
 
-#include "common/base/bytes.h"
 #include "common/base/limits.h"
 
 namespace livegrid {
 namespace {
 
+// The Python and JavaScript libraries read and write the same text: see docs/formats.md.
 constexpr std::string_view kFamily = "lg";
 constexpr std::string_view kPrefix = "lg1.";
 
-// Seven bits a byte, low bits first: a token goes out with every frame of the simple door.
-void PutNumber(uint64_t number, ByteWriter& out) {
-  for (; number >= 0x80; number >>= 7) out.Put(static_cast<uint8_t>(number | 0x80));
-  out.Put(static_cast<uint8_t>(number));
-}
-
-uint64_t GetNumber(ByteReader& in) {
-  uint64_t number = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    const auto byte = in.Get<uint8_t>();
-    number |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) break;
+constexpr auto kCrcOfByte = [] {
+  std::array<uint32_t, 256> table{};
+  for (uint32_t byte = 0; byte < table.size(); ++byte) {
+    uint32_t crc = byte;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) != 0 ? 0xedb8'8320 : 0);
+    table[byte] = crc;
   }
-  return number;
+  return table;
+}();
+
+// CRC-32, since every language has it at hand.
+std::string Checksum(std::string_view text) {
+  uint32_t crc = ~uint32_t{0};
+  for (const char c : text) crc = (crc >> 8) ^ kCrcOfByte[(crc ^ static_cast<uint8_t>(c)) & 0xff];
+  return fmt::format("{:08x}", ~crc);
 }
 
-uint64_t Checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+template <typename Id>
+bool ReadNumber(absl::string_view digits, Id& id) {
+  std::underlying_type_t<Id> number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  id = Id{number};
+  return error == std::errc() && end == digits.end();
+}
+
+bool ReadPosition(absl::string_view history, absl::string_view sequences, Position& position) {
+  for (const absl::string_view digits : absl::StrSplit(sequences, '-')) {
+    if (position.sequences.size() == limits::kPartitions ||
+        !ReadNumber(digits, position.sequences.emplace_back())) {
+      return false;
+    }
+  }
+  return ReadNumber(history, position.history);
+}
+
+bool ReadBinding(absl::string_view field, ResumeToken& token) {
+  const std::pair<absl::string_view, absl::string_view> parts =
+      absl::StrSplit(field, absl::MaxSplits('~', 1));
+  SubscriptionId id{};
+  if (!ReadNumber(parts.first, id)) return false;
+  std::string& binding = token.bindings[id];
+  return absl::WebSafeBase64Unescape(parts.second, &binding) && !binding.empty() &&
+         binding.size() <= limits::kBindingBytes;
+}
+
+absl::Status NotThisVersion(std::string_view text) {
+  const size_t dot = text.find_first_not_of("0123456789", kFamily.size());
+  if (text.starts_with(kFamily) && dot > kFamily.size() && dot < text.size() && text[dot] == '.') {
+    return InvalidArgument("the resume token has version {}; this program reads version 1",
+                           Excerpt(text.substr(kFamily.size(), dot - kFamily.size())));
+  }
+  return InvalidArgument("\"{}\" is not a resume token", Excerpt(text));
+}
 
 absl::Status Damaged() { return InvalidArgument("the resume token is damaged"); }
 
 }  // namespace
 
 std::string ResumeToken::ToText() const {
-  ByteWriter body;
-  body.Put(position.history);
-  PutNumber(position.sequences.size(), body);
-  for (const Sequence sequence : position.sequences) PutNumber(Raw(sequence), body);
-  for (const auto& [id, binding] : bindings) {
-    PutNumber(Raw(id), body);
-    PutNumber(binding.size(), body);
-    body.PutBytes(binding);
+  std::string text(kPrefix);
+  const auto append = [&](uint64_t number, char ending) {
+    const fmt::format_int digits(number);
+    text.append(digits.data(), digits.size()) += ending;
+  };
+  if (!position.sequences.empty()) {
+    append(Raw(position.history), '.');
+    for (const Sequence sequence : position.sequences) append(Raw(sequence), '-');
+    text.back() = '.';
+    for (const auto& [id, binding] : bindings) {
+      append(Raw(id), '~');
+      text.append(absl::WebSafeBase64Escape(binding)) += '.';
+    }
   }
-  const Buffer bytes = body.Finish();
-  ByteWriter sealed;
-  sealed.Put(Checksum(bytes.view()));
-  sealed.PutBytes(bytes.view());
-  const Buffer all = sealed.Finish();
-  return std::string(kPrefix) + absl::WebSafeBase64Escape({all.data(), all.size()});
+  return text + Checksum(text);
 }
 
 absl::StatusOr<ResumeToken> ResumeToken::FromText(std::string_view text) {
-  if (!text.starts_with(kPrefix)) {
-    const size_t dot = text.find_first_not_of("0123456789", kFamily.size());
-    if (text.starts_with(kFamily) && dot > kFamily.size() && dot < text.size() &&
-        text[dot] == '.') {
-      return InvalidArgument("the resume token has version {}; this program reads version 1",
-                             Excerpt(text.substr(kFamily.size(), dot - kFamily.size())));
-    }
-    return InvalidArgument("\"{}\" is not a resume token", Excerpt(text));
-  }
-  text.remove_prefix(kPrefix.size());
-  std::string bytes;
-  if (!absl::WebSafeBase64Unescape({text.data(), text.size()}, &bytes)) return Damaged();
-  ByteReader in(bytes);
-  const auto checksum = in.Get<uint64_t>();
-  if (checksum != Checksum(in.rest())) return Damaged();
+  if (!text.starts_with(kPrefix)) return NotThisVersion(text);
+  const std::string_view body = text.substr(0, text.rfind('.') + 1);
+  if (text.substr(body.size()) != Checksum(body)) return Damaged();
 
-  ResumeToken token{.position = {.history = in.Get<HistoryId>()}};
-  const uint64_t partitions = GetNumber(in);
-  if (partitions > limits::kPartitions) return Damaged();
-  token.position.sequences.resize(partitions);
-  for (Sequence& sequence : token.position.sequences) sequence = Sequence{GetNumber(in)};
-  while (!in.rest().empty()) {
-    const auto id = static_cast<SubscriptionId>(GetNumber(in));
-    const std::string_view binding = in.GetBytes(GetNumber(in));
-    if (binding.empty() || binding.size() > limits::kBindingBytes) return Damaged();
-    token.bindings[id] = binding;
+  ResumeToken token;
+  if (body == kPrefix) return token;
+  const std::vector<absl::string_view> fields = absl::StrSplit(
+      absl::string_view(body.data() + kPrefix.size(), body.size() - kPrefix.size() - 1), '.');
+  if (fields.size() < 2 || !ReadPosition(fields[0], fields[1], token.position)) return Damaged();
+  for (size_t i = 2; i < fields.size(); ++i) {
+    if (!ReadBinding(fields[i], token)) return Damaged();
   }
-  if (!in.ok()) return Damaged();
   return token;
 }
 

@@ -270,8 +270,7 @@ TEST(ResumeTokenTest, RefusesEveryDamagedText) {
     EXPECT_FALSE(ResumeToken::FromText(text.substr(0, i)).ok()) << i;
     std::string changed = text;
     changed[i] = changed[i] < 'a' ? 'w' : 'Q';
-    const absl::StatusOr<ResumeToken> read = ResumeToken::FromText(changed);
-    EXPECT_TRUE(!read.ok() || *read == token) << i;  // The last character has spare bits.
+    EXPECT_FALSE(ResumeToken::FromText(changed).ok()) << i;
   }
   EXPECT_THAT(ErrorOf(ResumeToken::FromText("lg2.AAAA")), HasSubstr("has version 2"));
 }

@@ -76,7 +76,6 @@ def make_served(version, sandbox):
             events = web.events(**version.url_arguments())
             events.until(lambda: events.copy.live)
         (version.folder / "event-id").write_text(events.last_id + "\n")
-        (version.folder / "library-token").write_text(version.take(server)[1] + "\n")
 
     fill(version, server, server.data_dir, restart, save_positions)
     server.run("backup", version.folder / "grid.backup")

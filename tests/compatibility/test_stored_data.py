@@ -92,8 +92,8 @@ def test_the_id_of_a_server_sent_event(version, old_server):
     assert in_any_order(events) == in_any_order(version.expected["subscription"]["missed"])
 
 
-def test_the_token_of_the_python_and_javascript_libraries(version, old_server):
-    events, _ = version.take(old_server, (version.folder / "library-token").read_text())
+def test_a_token_in_a_client_library(version, old_server):
+    events = version.take(old_server, (version.folder / "event-id").read_text())
     spelt = [
         {"op": event.op} | {name: value for name, value in asdict(event).items() if value}
         for event in events

@@ -46,14 +46,14 @@ class Version:
         subscription = self.expected["subscription"]
         return {"query": subscription["query"], "parameters": f"[{subscription['parameter']}]"}
 
-    def take(self, client, resume_token=None):
+    def take(self, client, resume_token):
         """The same in Python. Returns its events up to now, and its token."""
         subscription = self.expected["subscription"]
         with closing(livegrid.connect(client.address)) as grid:
             parameters = [subscription["parameter"]]
             events = grid.subscribe(subscription["query"], parameters, resume_token=resume_token)
             grid.barrier()
-            return events.take(), events.resume_token
+            return events.take()
 
     def send(self, client, attempt):
         """Sends a write as a client that was generated from this version's .proto files would."""

@@ -6,7 +6,7 @@ import pytest
 from drivers import ClientError
 
 import livegrid
-from harness import DEADLINE
+from harness import DEADLINE, json_lines
 
 BIG = "select id, volume from orders where volume > $1"
 
@@ -47,13 +47,18 @@ def test_another_process_gets_exactly_what_was_missed(client, grid):
         assert missed.poll() == [livegrid.Update({"id": 3}, {"volume": 2001}), livegrid.Live()]
 
 
-@pytest.mark.parametrize("taken_of", ["another query", "a window", "nothing"])
+def sealed(body):
+    return f"{body}{zlib.crc32(body.encode()):08x}"
+
+
+@pytest.mark.parametrize("taken_of", ["another query", "a window", "nothing", "two queries"])
 def test_what_cannot_be_resumed_is_reset(client, grid, taken_of):
     query = "select id from orders where id = 2" + " limit 1" * (taken_of == "a window")
     token = {
         "another query": token_of(grid, BIG, 1000),
         "a window": token_of(grid, query),
-        "nothing": f"lq1.{zlib.crc32(b'lq1.'):08x}",
+        "nothing": sealed("lg1."),
+        "two queries": sealed(token_of(grid, query)[:-8] + "2~AAAA."),
     }[taken_of]
     events, _ = resumed(client, token, query)
     assert [event for event in events if event[0] != "total"] == [
@@ -65,9 +70,20 @@ def test_what_cannot_be_resumed_is_reset(client, grid, taken_of):
 
 def test_a_damaged_or_foreign_token_is_refused(client, grid):
     token = token_of(grid, BIG, 1000)
-    for wrong in (token[:-1], token.replace("-", "-1", 1), "lq1."):
+    for wrong in (token[:-1], token.replace("-", "-1", 1), "lg1.", "lg1.AAAA"):
         with pytest.raises(ClientError, match="INVALID_ARGUMENT: the resume token is damaged"):
             resumed(client, wrong, BIG)
-    for wrong in ("", "lg1.AAAA", token.replace("lq1", "lq2")):
-        with pytest.raises(ClientError, match="INVALID_ARGUMENT: .* is not a resume token of this"):
+    for wrong, cause in (("", "is not a resume token"), ("lg2" + token[3:], "has version 2")):
+        with pytest.raises(ClientError, match=f"INVALID_ARGUMENT: .* {cause}"):
             resumed(client, wrong, BIG)
+
+
+def test_the_command_line_and_the_libraries_take_each_others_tokens(client, grid, tmp_path):
+    query = "select id, volume from orders where id = 3"
+    file = tmp_path / "position"
+    file.write_text(token_of(grid, query))
+    grid.sql("update orders set volume = 7 where id = 3")
+    printed = grid.run("subscribe", query, "--resume-file", file, "--until-live").stdout
+    assert [event["op"] for event in json_lines(printed)] == ["update", "live"]
+    grid.sql("delete from orders where id = 3")
+    assert resumed(client, file.read_text(), query)[0] == [("live", None), ("remove", "3")]

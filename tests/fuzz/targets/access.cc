@@ -2,7 +2,7 @@
 #include <absl/strings/escaping.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
-#include <xxhash.h>
+#include <zlib.h>
 
 #include <array>
 
@@ -46,16 +46,14 @@ Inputs ResumeTexts() {
 
 // What follows a token's checksum.
 bool RunResumeBody(std::string_view body) {
-  ByteWriter sealed;
-  sealed.Put(XXH3_64bits(body.data(), body.size()));
-  sealed.PutBytes(body);
-  return RunResumeText(std::string(kTokenPrefix) + Base64(sealed.Release()));
+  const std::string text = fmt::format("{}{}", kTokenPrefix, body);
+  const auto* bytes = reinterpret_cast<const Bytef*>(text.data());
+  return RunResumeText(fmt::format("{}{:08x}", text, crc32_z(0, bytes, text.size())));
 }
 
 Inputs ResumeBodies() {
-  std::string bytes;
-  absl::WebSafeBase64Unescape(ResumeTexts().front().substr(kTokenPrefix.size()), &bytes);
-  return {bytes.substr(sizeof(uint64_t))};
+  const std::string text = ResumeTexts().front();
+  return {text.substr(0, text.rfind('.') + 1).substr(kTokenPrefix.size())};
 }
 
 std::string Signed(std::string_view header, std::string_view payload) {

@@ -8,14 +8,14 @@ export interface ResumePoint {
   readonly binding: string | undefined;
 }
 
-const PREFIX = "lq1.";
-const BODY = /^lq1\.(?:(\d{1,20})\.(\d{1,20}(?:-\d{1,20})*)\.([\w-]+)\.)?$/;
+const PREFIX = "lg1.";
+const BODY = /^lg1\.(?:(\d{1,20})\.(\d{1,20}(?:-\d{1,20})*)\.((?:\d{1,10}~[\w-]+\.)*))?$/;
 
 export function toToken({ position, binding }: ResumePoint): string {
   let body = PREFIX;
   if (position && binding) {
     const safe = binding.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-    body += `${position.history}.${position.sequences.join("-")}.${safe}.`;
+    body += `${position.history}.${position.sequences.join("-")}.1~${safe}.`;
   }
   return body + crc32(body);
 }
@@ -24,15 +24,22 @@ export function toToken({ position, binding }: ResumePoint): string {
 export function fromToken(given: string): ResumePoint {
   const token = String(given).trim();
   if (!token.startsWith(PREFIX)) {
+    const version = /^lg(\d{1,9})\./.exec(token)?.[1];
     throw invalid(
-      `${quote(token)} is not a resume token of this library, which starts "${PREFIX}"`,
+      version === undefined
+        ? `${quote(token)} is not a resume token`
+        : `the resume token has version ${version}; this library reads version 1`,
     );
   }
-  const [body, history, sequences = "", safe = ""] = BODY.exec(token.slice(0, -8)) ?? [];
+  const [body, history, sequences = "", listed = ""] = BODY.exec(token.slice(0, -8)) ?? [];
   if (body === undefined || crc32(body) !== token.slice(-8)) {
     throw invalid("the resume token is damaged");
   }
-  if (history === undefined) return { position: undefined, binding: undefined };
+  // Of several bindings, nothing tells which is this query's.
+  const safe = /^\d+~([\w-]+)\.$/.exec(listed)?.[1];
+  if (history === undefined || safe === undefined) {
+    return { position: undefined, binding: undefined };
+  }
   const binding = safe.replaceAll("-", "+").replaceAll("_", "/");
   return {
     position: { history, sequences: sequences.split("-") },

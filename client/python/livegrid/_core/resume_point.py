@@ -8,8 +8,10 @@ from typing import NamedTuple
 from livegrid._core.progress import Position
 from livegrid.errors import InvalidArgumentError, excerpt
 
-_PREFIX = "lq1."
-_BODY = re.compile(r"lq1\.(?:(\d{1,20})\.(\d{1,20}(?:-\d{1,20})*)\.([\w-]+)\.)?", re.ASCII)
+_PREFIX = "lg1."
+_BODY = re.compile(
+    r"lg1\.(?:(\d{1,20})\.(\d{1,20}(?:-\d{1,20})*)\.((?:\d{1,10}~[\w-]+\.)*))?", re.ASCII
+)
 
 
 class ResumePoint(NamedTuple):
@@ -22,24 +24,27 @@ class ResumePoint(NamedTuple):
         if self.position and self.binding:
             sequences = "-".join(map(str, self.position.sequences))
             binding = base64.urlsafe_b64encode(self.binding).decode().rstrip("=")
-            body += f"{self.position.history}.{sequences}.{binding}."
+            body += f"{self.position.history}.{sequences}.1~{binding}."
         return body + _checksum(body)
 
     @classmethod
     def from_token(cls, token: str) -> "ResumePoint":
         """Blanks around it are ignored, such as the line end of a file."""
         if not isinstance(token, str) or not (token := token.strip()).startswith(_PREFIX):
-            raise InvalidArgumentError(
-                f"{excerpt(token)} is not a resume token of this library, which starts {_PREFIX!r}"
-            )
+            if version := isinstance(token, str) and re.match(r"lg(\d{1,9})\.", token):
+                raise InvalidArgumentError(
+                    f"the resume token has version {version[1]}; this library reads version 1"
+                )
+            raise InvalidArgumentError(f"{excerpt(token)} is not a resume token")
         parts = _BODY.fullmatch(token[:-8])
         if not parts or _checksum(parts[0]) != token[-8:]:
             raise InvalidArgumentError("the resume token is damaged")
-        history, sequences, binding = parts.groups()
-        if history is None:
+        history, sequences, listed = parts.groups("")
+        bindings = re.findall(r"~(.+?)\.", listed)
+        if len(bindings) != 1:  # Nothing tells which of several is this query's.
             return cls(None, b"")
         position = Position(int(history), tuple(map(int, sequences.split("-"))))
-        return cls(position, base64.urlsafe_b64decode(binding + "=="))
+        return cls(position, base64.urlsafe_b64decode(bindings[0] + "=="))
 
 
 def _checksum(body: str) -> str:
