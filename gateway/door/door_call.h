@@ -29,6 +29,9 @@ class DoorCall {
 
   // Runs `task` once the user may have more of the CPU, which may be at once.
   void AfterPause(Task task);
+  // The same between two pages of events, where it waits only a moment: a copy that says it is live
+  // must keep moving. To its session the client is then a slow one, whose changes are merged.
+  void AfterShortPause(Task task);
   // Charges the user for work that the door does itself, such as spelling rows out.
   void ChargeSince(Time start) { visit_->Spend(executor_.Now() - start); }
 

@@ -40,6 +40,8 @@ class OpenHost final : public Forwarding<GatewayHost> {
 
   // What doors have charged their visits.
   Duration spent() const { return spent_; }
+  // From the first charge on, and for ever.
+  void PauseOnceCharged() { pauses_ = true; }
 
   absl::StatusOr<std::unique_ptr<Visit>> Admit(std::string_view /*token*/) override {
     return std::make_unique<OpenVisit>(*this);
@@ -52,7 +54,9 @@ class OpenHost final : public Forwarding<GatewayHost> {
 
     void Renew(std::string_view /*token*/) override {}
     void WatchEnd(Callback<absl::Status> /*on_end*/) override {}
-    Time paused_until() const override { return {}; }
+    Time paused_until() const override {
+      return host_.pauses_ && host_.spent_ > Duration::zero() ? Time::max() : Time();
+    }
     void Spend(Duration time) override { host_.spent_ += time; }
     void Hold(size_t /*bytes*/) override {}
     absl::Status CheckRoomFor(size_t /*bytes*/) const override { return absl::OkStatus(); }
@@ -66,6 +70,7 @@ class OpenHost final : public Forwarding<GatewayHost> {
   };
 
   Duration spent_{};
+  bool pauses_ = false;
 };
 
 }  // namespace livegrid::test

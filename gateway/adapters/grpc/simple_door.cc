@@ -111,7 +111,7 @@ class SubscribeCall final : public StreamingCall<v1::SubscribeRequest, v1::Subsc
   void Accept(void* tag) override { AcceptWith(loop().grid, &Service::RequestSubscribe, tag); }
   void Release() override { query_.reset(); }
   void OnWritten() override {
-    AfterPause([this] { Advance(); });
+    AfterShortPause([this] { Advance(); });
   }
 
   void Begin() override {

@@ -80,7 +80,7 @@ class EventsCall final : public WebCall {
     ChargeSince(start);
     if (streaming_ && !page_.empty()) {
       return exchange().Write(std::exchange(page_, {}),
-                              OnLoop([this] { AfterPause([this] { Advance(); }); }));
+                              OnLoop([this] { AfterShortPause([this] { Advance(); }); }));
     }
     if (const std::optional<absl::Status>& end = query_->end()) return End(*end);
     query_->Receive(WhileOpen([this] { Advance(); }));

@@ -196,7 +196,7 @@ class SocketCall final : public WebCall {
     ChargeSince(start);
     if (!page.ok()) return EndAfterAnswers(page.status());
     if (!page->empty()) {
-      return Write(*std::move(page), OnLoop([this] { AfterPause([this] { WritePage(); }); }));
+      return Write(*std::move(page), OnLoop([this] { AfterShortPause([this] { WritePage(); }); }));
     }
     session_->Receive(WhileOpen([this](absl::StatusOr<FrameMessage> message) {
       if (!message.ok()) return EndAfterAnswers(message.status());

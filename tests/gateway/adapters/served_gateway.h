@@ -45,8 +45,10 @@ class ServedGateway {
     return result.get();
   }
 
-  Duration Spent() {
-    return With([&](ScriptedGateway& /*gateway*/) { return hosts_.front().spent(); });
+  // Likewise with the first loop's host.
+  template <typename Function>
+  auto WithHost(Function function) {
+    return With([&](ScriptedGateway& /*gateway*/) { return function(hosts_.front()); });
   }
 
   // Whether `holds` comes true of the first loop's gateway, within a generous time.

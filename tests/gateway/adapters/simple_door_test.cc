@@ -209,12 +209,14 @@ TEST_F(SimpleDoorTest, SubscribeSpellsEventsAndEndsWithTheQuerysError) {
       {"op": "reset", "reason": "slow"}]})"));
 }
 
-TEST_F(SimpleDoorTest, SpellingEventsIsOnTheUsersAccount) {
-  ASSERT_TRUE(
-      Subscribe({{.parts = {Started(1, EveryType()), AddsOfExtremeRows(), Says(1, Kind::kLive)}}},
-                R"({"once": true})")
-          .ok());
-  EXPECT_GT(served.Spent(), Duration::zero());
+TEST_F(SimpleDoorTest, SpellingEventsIsOnTheUsersAccountButNoDebtStopsThem) {
+  served.WithHost([](OpenHost& host) { host.PauseOnceCharged(); });
+  ASSERT_TRUE(Subscribe({{.parts = {Started(1, EveryType()), AddsOfExtremeRows()}},
+                         {.parts = {Says(1, Kind::kLive)}}},
+                        R"({"once": true})")
+                  .ok());
+  EXPECT_EQ(pages.size(), 2);
+  EXPECT_GT(served.WithHost([](OpenHost& host) { return host.spent(); }), Duration::zero());
 }
 
 TEST_F(SimpleDoorTest, SubscribeGivesAWindowsOrderAndTotals) {
