@@ -72,7 +72,7 @@ ClientSubscription* SubscriptionSet::Add(const SubscribeCommand& request, uint64
   if (!bound.ok()) {
     // Only the end of its session makes a client try another gateway.
     const absl::Status cause = hub_.router().VouchFor(bound.status());
-    absl::IsUnavailable(cause) ? sender_.Close(cause)
+    absl::IsUnavailable(cause) ? Close(cause)
                                : sender_.Notify({Notice::Kind::kError, request.id, cause});
     return nullptr;
   }
@@ -93,6 +93,7 @@ void SubscriptionSet::Resume(std::span<const SubscribeCommand> requests,
   Convoy& convoy = hub_.NewConvoy();
   for (const SubscribeCommand& request : requests) {
     ClientSubscription* subscription = Add(request, command);
+    if (sender_.closed()) return;
     if (subscription == nullptr) continue;
     const absl::Status resumable =
         position.ok() ? CheckResumable(*subscription, request.binding) : position.status();
