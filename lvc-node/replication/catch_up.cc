@@ -71,6 +71,13 @@ void CatchUp::OnAligned(Follower& follower, const AlignResponse& answer) {
   }
   if (answer.head > replica().logged()) return Retry();
   diverged_ = answer.verdict == AlignResponse::Verdict::kDiverged;
+  if (diverged_) {
+    shared_.context.cluster->say(
+        {fmt::format("partition {}: a replica outside the in-sync set has committed records that "
+                     "this primary lacks, and loses them to a copy",
+                     Raw(replica().id())),
+         /*is_trouble=*/true});
+  }
   follower.durable = diverged_ ? Sequence{} : answer.head;
   Advance(follower);
 }

@@ -270,7 +270,7 @@ TEST_F(NodeTest, WritesWaitForAGatewayThatIsBehind) {
   EXPECT_TRUE(answer);
 }
 
-TEST_F(NodeTest, AColumnIsAddedUnderAScanAndAnOpenRecord) {
+TEST_F(NodeTest, AColumnIsAddedUnderAScanAndBetweenUnsyncedWrites) {
   for (int id = 1; id <= 3; ++id) Send({kAdd, {id, 0}});
   Settle();
   const auto narrow = Scan();
