@@ -120,9 +120,9 @@ void StorageSettings::Announce() const {
 void GatewaySettings::Declare(FlagSet& flags) {
   flags.Bool("backpressure", backpressure, "admit writes no faster than they are matched");
   flags.Integer("loops", loops, 1, 256, "threads that serve clients (default: the cores less one)");
-  flags.ByteSize("session-queue", limits.session_queue_bytes,
+  flags.ByteSize("max-session-queue", limits.session_queue_bytes,
                  "how much may wait for one slow client");
-  flags.ByteSize("query-memory", limits.result_bytes,
+  flags.ByteSize("max-query-memory", limits.result_bytes,
                  "how much one top-N, sort or aggregate may hold in a gateway");
   flags.Integer("max-connections", connections, 1, 10'000'000,
                 "of all clients together, on the gRPC port and again on the HTTP port");

@@ -224,7 +224,7 @@ def test_a_query_that_is_stopped_or_ends_keeps_its_rows_and_says_so(console, sha
 
 
 def test_a_result_over_the_memory_limit_says_so_and_is_not_sent_whole(console, sandbox):
-    server = sandbox.serve("--query-memory", "1MiB")
+    server = sandbox.serve("--max-query-memory", "1MiB")
     server.sql("create table t (id int64 primary key, s string)")
     server.load("t", ["id,s", *(f"{i},{'x' * 200}" for i in range(20_000))])
     console.open(server, q="select * from t")

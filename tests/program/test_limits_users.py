@@ -172,7 +172,7 @@ def test_the_memory_of_a_users_query_texts(sandbox):
 
 
 def test_the_memory_of_one_query(sandbox):
-    server = sandbox.serve("--query-memory", "2MiB")
+    server = sandbox.serve("--max-query-memory", "2MiB")
     server.sql(TABLE)
     load_text(server, 8000, 4 * KIB)
     for query in (

@@ -40,7 +40,7 @@ class StoppedReader:
     VERSIONS = 20
 
     def __init__(self, sandbox, *flags, queue_mib=1):
-        self.server = server = sandbox.serve("--session-queue", f"{queue_mib}MiB")
+        self.server = server = sandbox.serve("--max-session-queue", f"{queue_mib}MiB")
         server.sql("create table t (id int64 primary key, version int64, text string)")
         self.subscriber = server.subscribe("select * from t", *flags).await_live()
         healthy = server.subscribe("select version from t where id = 0").await_live()

@@ -139,7 +139,9 @@ class Grid(Cluster):
         for name in "abc":
             self.add_node(name, "--access", self.access_file, "--journal-size", "8MiB")
         for _ in range(2):
-            self.add_gateway("--access", self.access_file, "--session-queue", "2MiB", "--loops", 1)
+            self.add_gateway(
+                "--access", self.access_file, "--max-session-queue", "2MiB", "--loops", 1
+            )
         self.admin = User(self, "root", "admin", "1000h")
         self.settle()
         self.views = self.admin.background("processor", "--plugin", "views")
