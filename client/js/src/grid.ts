@@ -84,8 +84,9 @@ export class Grid {
   }
 
   /** Runs one `SELECT`, whose result may be of any size. */
-  query<R = Row>(query: string, parameters: readonly Input[] = []): Promise<Result<R>> {
-    return readOnce(this.#session, query, parameters) as Promise<Result<R>>;
+  async query<R = Row>(query: string, parameters: readonly Input[] = []): Promise<Result<R>> {
+    refuseOptions("query", arguments.length);
+    return (await readOnce(this.#session, query, parameters)) as Result<R>;
   }
 
   /** A query's events, for `for await`. Leaving the loop cancels the query. */
@@ -118,11 +119,13 @@ export class Grid {
 
   /** A query's result, kept current until it is cancelled. */
   copy<R = Row>(query: string, parameters: readonly Input[] = []): LiveCopy<R> {
+    refuseOptions("copy", arguments.length);
     return new LiveCopy(this.#session, query, parameters);
   }
 
   /** A query's result for `useSyncExternalStore`. The query runs while the store has listeners. */
   store<R = Row>(query: string, parameters: readonly Input[] = []): Store<R> {
+    refuseOptions("store", arguments.length);
     return new Store(this.#session, query, parameters);
   }
 
@@ -196,6 +199,12 @@ export class Grid {
     this.#ownSessions.set(session, link);
     return session;
   }
+}
+
+/** Without types, nothing else would tell a caller that an option has no effect. */
+function refuseOptions(method: string, argumentCount: number): void {
+  if (argumentCount <= 2) return;
+  throw invalid(`${method} takes no options, and only subscribe takes a resumeToken`);
 }
 
 function duration(name: string, ms: number): number {

@@ -140,15 +140,44 @@ test("a resume token covers the events that were read, in whole frames", async (
     await grid.barrier();
   }
   while ((await stream.next()).value.op !== "add");
-  assert.equal(stream.resumeToken, undefined);
+  assert.equal(stream.atFrameEnd, false);
+  assert.deepEqual((await missed(stream.resumeToken)).sort(), [1n, 2n, 3n, "reset"]);
   await stream.next();
+  assert.equal(stream.atFrameEnd, true);
   stream.cancel();
   assert.deepEqual(await missed(stream.resumeToken), [3n]);
   assert.deepEqual((await missed(atFirst)).sort(), [1n, 2n, 3n, "reset"]);
+
+  const unread = grid.subscribe(query, [], { resumeToken: stream.resumeToken });
+  const inSnapshot = grid.subscribe(query);
+  await grid.barrier();
+  assert.equal(unread.resumeToken, stream.resumeToken);
+  while ((await inSnapshot.next()).value.op !== "add");
+  assert.deepEqual((await missed(inSnapshot.resumeToken)).sort(), [1n, 2n, 3n, "reset"]);
 
   const quiet = grid.subscribe(`${query} where id < 0`);
   while ((await quiet.next()).value.op !== "live");
   const before = quiet.resumeToken;
   await grid.add(t, [{ g: 0, id: 4 }]);
   await until(() => quiet.resumeToken !== before);
+});
+
+test("a resume token is refused where it would not resume", async (grid) => {
+  await grid.sql(`create table ${t} (id int64 primary key)`);
+  const query = `select id from ${t}`;
+  const stream = grid.subscribe(query);
+  while ((await stream.next()).value.op !== "live");
+  const options = { resumeToken: stream.resumeToken };
+  const refusal = { code: "INVALID_ARGUMENT", message: /resumeToken/ };
+
+  const heard = [];
+  grid.listen(query, [], (events) => heard.push(...events), options);
+  await grid.barrier();
+  assert.deepEqual(heard, [
+    { op: "error", code: "INVALID_ARGUMENT", reason: "only subscribe takes a resumeToken" },
+  ]);
+  assert.throws(() => grid.copy(query, [], options), refusal);
+  assert.throws(() => grid.store(query, [], options), refusal);
+  await assert.rejects(grid.query(query, [], options), refusal);
+  await assert.rejects(grid.subscribe(query, [], { ...options, once: true }).next(), refusal);
 });

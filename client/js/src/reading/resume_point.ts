@@ -8,6 +8,9 @@ export interface ResumePoint {
   readonly binding: string | undefined;
 }
 
+/** Safe for any reader, since it leads to a reset. */
+export const INCOMPLETE: ResumePoint = { position: undefined, binding: undefined };
+
 const PREFIX = "lg1.";
 const BODY = /^lg1\.(?:(\d{1,20})\.(\d{1,20}(?:-\d{1,20})*)\.((?:\d{1,10}~[\w-]+\.)*))?$/;
 
@@ -37,9 +40,7 @@ export function fromToken(given: string): ResumePoint {
   }
   // Of several bindings, nothing tells which is this query's.
   const safe = /^\d+~([\w-]+)\.$/.exec(listed)?.[1];
-  if (history === undefined || safe === undefined) {
-    return { position: undefined, binding: undefined };
-  }
+  if (history === undefined || safe === undefined) return INCOMPLETE;
   const binding = safe.replaceAll("-", "+").replaceAll("_", "/");
   return {
     position: { history, sequences: sequences.split("-") },

@@ -1,7 +1,7 @@
 import type { Link, Party } from "../connection/link.js";
 import type { Message, Position, WireEvent } from "../connection/protocol.js";
 import { Patience } from "../connection/retry.js";
-import { LivegridError, within } from "../errors.js";
+import { invalid, LivegridError, within } from "../errors.js";
 import { encodeStatement } from "../values/encoding.js";
 import type { Input } from "../values/value.js";
 import { Progress } from "./progress.js";
@@ -60,7 +60,7 @@ export class Session implements Party {
     link.join(this);
   }
 
-  /** Only its first subscription can have a `resumeToken`. */
+  /** It has one position, so only a session for one subscription takes a `resumeToken`. */
   subscribe(
     query: string,
     parameters: readonly Input[],
@@ -73,6 +73,8 @@ export class Session implements Party {
       this.#link.checkUsable();
       route.statement = encodeStatement("query", query, parameters);
       if (resumeToken !== undefined) {
+        if (this.#onEmpty === undefined) throw invalid("only subscribe takes a resumeToken");
+        if (once) throw invalid("a query with `once` cannot take a resumeToken");
         const { position, binding } = fromToken(resumeToken);
         this.#progress = new Progress(position);
         route.inherit(binding);

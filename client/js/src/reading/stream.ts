@@ -2,7 +2,7 @@ import { LivegridError } from "../errors.js";
 import type { Input, Row } from "../values/value.js";
 import type { Event } from "./events.js";
 import { netEvents } from "./merge.js";
-import { type ResumePoint, toToken } from "./resume_point.js";
+import { INCOMPLETE, type ResumePoint, toToken } from "./resume_point.js";
 import type { Feed, ListenOptions, Session, Subscription } from "./session.js";
 
 export interface SubscribeOptions extends ListenOptions {
@@ -20,7 +20,7 @@ export class EventStream<R = Row> implements Subscription, AsyncIterableIterator
   readonly #feed: Feed;
   readonly #pausable: Session | undefined;
   readonly #frameEnds = new Map<Event, ResumePoint>(); // Among the unread events.
-  #point: ResumePoint | undefined; // Of those that have been read.
+  #point: ResumePoint | undefined; // Of those that have been read, unless they end within a frame.
   #events: Event[] = [];
   #read = 0;
   #limit = UNREAD_EVENTS;
@@ -50,12 +50,22 @@ export class EventStream<R = Row> implements Subscription, AsyncIterableIterator
         this.#wake();
       },
     });
+    this.#point = this.#feed.point() ?? INCOMPLETE;
   }
 
-  /** Continues after the events that have been read. Undefined while they end within a frame. */
-  get resumeToken(): string | undefined {
+  /**
+   * Continues after the events that have been read, and is always safe to store with them. While
+   * those end within a frame or a snapshot, it leads to a `reset`.
+   */
+  get resumeToken(): string {
     this.#mark();
-    return this.#point && toToken(this.#point);
+    return toToken(this.#point ?? INCOMPLETE);
+  }
+
+  /** Whether the events that have been read are whole frames. */
+  get atFrameEnd(): boolean {
+    this.#mark();
+    return this.#point !== undefined;
   }
 
   modify(query: string, parameters: readonly Input[] = []): Promise<void> {

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Self
 
 from livegrid._core.request import Request
-from livegrid._core.resume_point import ResumePoint
+from livegrid._core.resume_point import INCOMPLETE, ResumePoint
 from livegrid._core.row_store import RowStore
 from livegrid._core.session import SessionCore
 from livegrid._core.sources import checked_row
@@ -57,17 +57,26 @@ class SubscriptionBase(Handle):
     ) -> None:
         point = None if resume_token is None else ResumePoint.from_token(resume_token)
         self._queue = session.new_queue(max_queued)
+        self._queue.point = point or INCOMPLETE
         super().__init__(
             session,
             session.subscribe(query, self._queue, every_change=every_change, resume_from=point),
         )
 
     @property
-    def resume_token(self) -> str | None:
-        """Continues after the events that have been read. None while they end within a frame."""
+    def resume_token(self) -> str:
+        """Continues after the events that have been read, and is always safe to store with them.
+
+        While those end within a frame or a snapshot, it leads to a Reset.
+        """
         self._session.mark(self._request)
-        point = self._queue.point
-        return None if point is None else point.to_token()
+        return (self._queue.point or INCOMPLETE).to_token()
+
+    @property
+    def at_frame_end(self) -> bool:
+        """Whether the events that have been read are whole frames."""
+        self._session.mark(self._request)
+        return self._queue.point is not None
 
     @property
     def queued(self) -> int:

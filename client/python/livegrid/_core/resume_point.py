@@ -47,5 +47,9 @@ class ResumePoint(NamedTuple):
         return cls(position, base64.urlsafe_b64decode(bindings[0] + "=="))
 
 
+INCOMPLETE = ResumePoint(None, b"")
+"""Safe for any reader, since it leads to a Reset."""
+
+
 def _checksum(body: str) -> str:
     return f"{zlib.crc32(body.encode()):08x}"
