@@ -44,7 +44,11 @@ absl::StatusOr<bool> GivesInterval(Source source, Opcode opcode, Bound& a, Bound
     return a.is_interval || b.is_interval;
   }
   if (opcode == Opcode::kDivide) {
-    if (!a.is_interval) LG_RETURN_IF_ERROR(RefuseInterval(source, b));
+    if (a.type.is_numeric() && !a.is_interval && b.is_interval) {
+      return source.At(a.place, InvalidArgument("cannot divide a plain number by an interval"),
+                       "write n * INTERVAL '1ns' / x if it is a stored interval, or "
+                       "n / (x / INTERVAL '1s') for a rate per second");
+    }
     return a.is_interval && !b.is_interval;
   }
   return AgreeOnIntervals(source, std::array{&a, &b});

@@ -30,8 +30,11 @@ absl::StatusOr<Bound> AsInterval(Source source, Bound value) {
     return source.At(value.place,
                      InvalidArgument("expected an interval, not {}", KindName(value.type)));
   }
+  // Nothing tells a column of seconds from one in which an interval was stored.
   return source.At(value.place, InvalidArgument("expected an interval, not a plain number"),
-                   "give it a unit, as in INTERVAL '5s' or n * INTERVAL '1s'");
+                   value.is_literal() ? "give it a unit, as in INTERVAL '5s' or n * INTERVAL '1s'"
+                                      : "give it its unit: n * INTERVAL '1ns' if it is a stored "
+                                        "interval, or n * INTERVAL '1s' if it counts seconds");
 }
 
 }  // namespace

@@ -20,16 +20,45 @@ constexpr auto kReservedWords = std::to_array<std::string_view>(
 constexpr auto kOperandWords =
     std::to_array<std::string_view>({"case", "false", "not", "null", "true"});
 
-// These may be names, but an alias without AS would hide what they start, here or in other
-// dialects.
+// These may be names, but an alias without AS would hide what they mean, whatever follows them.
 constexpr auto kClauseWords = std::to_array<std::string_view>(
-    {"asc",   "at",      "collate", "commit", "cross",  "desc",    "except",    "expect",
-     "fetch", "filter",  "for",     "full",   "glob",   "inner",   "intersect", "isnull",
-     "left",  "natural", "notnull", "offset", "over",   "qualify", "regexp",    "returning",
-     "right", "set",     "similar", "using",  "window", "with"});
+    {"asc", "commit", "desc", "expect", "isnull", "notnull", "offset", "set"});
+
+// These start a join if they lead up to JOIN.
+constexpr auto kJoinWords = std::to_array<std::string_view>(
+    {"cross", "full", "inner", "left", "natural", "outer", "right"});
+
+// These start something, mostly in other dialects, only if more of it follows.
+constexpr auto kLeadingWords = std::to_array<std::string_view>(
+    {"at", "collate", "except", "fetch", "filter", "for", "glob", "intersect", "over", "qualify",
+     "regexp", "returning", "similar", "using", "window", "with"});
+
+constexpr auto kAfterAlias = std::to_array<std::string_view>(
+    {")", ",", ";", "from", "group", "having", "join", "limit", "on", "order", "union", "where"});
 
 bool IsAmong(const Token& token, std::span<const std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return token.Is(word); });
+}
+
+bool CanFollowAlias(const Token& token) {
+  return token.kind == TokenKind::kEnd || IsAmong(token, kAfterAlias) ||
+         IsAmong(token, kClauseWords) || IsAmong(token, kJoinWords) ||
+         IsAmong(token, kLeadingWords);
+}
+
+// Whether a name that stands where an alias may, without AS, is one.
+bool IsAlias(const Token& name, const Token& after) {
+  if (IsAmong(name, kClauseWords)) return false;
+  if (IsAmong(name, kJoinWords)) {
+    return CanFollowAlias(after) && !after.Is("JOIN") && !IsAmong(after, kJoinWords);
+  }
+  if (CanFollowAlias(after)) return true;
+  if (IsAmong(name, kLeadingWords)) return false;
+  // The statement is wrong either way, and more likely for a mistyped FROM or WHERE.
+  NearMiss keyword(name.text);
+  keyword.Consider("FROM");
+  keyword.Consider("WHERE");
+  return keyword.Hint().empty();
 }
 
 std::string_view NameOfUnclosed(const Token& token) {
@@ -119,19 +148,7 @@ std::vector<Name> TokenStream::ExpectColumnList() {
 
 std::optional<Name> TokenStream::AcceptAlias() {
   if (Accept("AS")) return ExpectName("an alias");
-  if (!AtName() || IsAmong(next_, kClauseWords)) return std::nullopt;
-  // No alias is followed by an operand, so this word is more likely a mistyped FROM or WHERE.
-  const Token after = Ahead(1);
-  const bool operand_follows =
-      after.kind == TokenKind::kWord
-          ? !IsAmong(after, kReservedWords) && !IsAmong(after, kClauseWords)
-          : after.kind != TokenKind::kSymbol && after.kind != TokenKind::kEnd;
-  if (operand_follows) {
-    NearMiss keyword(next_.text);
-    keyword.Consider("FROM");
-    keyword.Consider("WHERE");
-    if (!keyword.Hint().empty()) return std::nullopt;
-  }
+  if (!AtName() || !IsAlias(next_, Ahead(1))) return std::nullopt;
   return ExpectName("an alias");
 }
 

@@ -306,9 +306,14 @@ TEST_F(SqlErrors, AnIntervalDoesNotMixWithPlainNumbers) {
         "extract(epoch from {i})", "time_bucket({300}, ts)"}) {
     cases.emplace_back(fmt::format("select {} from t", value), "not a plain number");
   }
+  for (const char* value : {"{i} > interval '1s'", "ts + {i}", "{max(i)} - interval '1s'",
+                            "{i} / interval '1s'", "{i} / (ts - ts)"}) {
+    cases.emplace_back(fmt::format("select {} from t", value), "n * INTERVAL '1ns'");
+  }
+  cases.emplace_back("select {1} / (ts - ts) from t", "n / (x / INTERVAL '1s') for a rate");
   cases.emplace_back("select ts - ts from t group by 1 having ts - ts > {5}", "not a plain number");
-  for (const char* value : {"1 / {interval '1s'}", "interval '1s' * {interval '1s'}",
-                            "epoch_ms({ts - ts})", "extract(minute from {ts - ts})"}) {
+  for (const char* value : {"interval '1s' * {interval '1s'}", "epoch_ms({ts - ts})",
+                            "extract(minute from {ts - ts})"}) {
     cases.emplace_back(fmt::format("select {} from t", value), "divide it by a unit");
   }
   ExpectErrors(absl::StatusCode::kInvalidArgument, cases);
@@ -348,6 +353,35 @@ TEST_F(SqlErrors, AWordThatWouldStartSomethingElseIsAnAliasOnlyAfterAs) {
                {{"select i {isnull} from t", "write IS NULL"},
                 {"select * from t {desc}", "expected the end of the statement"}});
   EXPECT_TRUE(IsOk(Compile("select i as isnull, i as desc from t as window", catalogue())));
+}
+
+TEST_F(SqlErrors, AWordOfAnotherDialectIsAnAliasUnlessItsSyntaxFollows) {
+  for (const char* word :
+       {"at",     "collate",   "cross",     "except",  "fetch",   "filter", "for",  "full",
+        "glob",   "inner",     "intersect", "left",    "natural", "outer",  "over", "qualify",
+        "regexp", "returning", "right",     "similar", "using",   "window", "with"}) {
+    for (const char* statement :
+         {"select i {0}, max(f) m from t group by {0}", "select count(*) {0} from t",
+          "select {0}.* from t {0}", "select i from t {0};", "select i from t {0} order by {0}.i",
+          "update t {0} set i = {0}.i + 1", "delete from t {0} where {0}.id = 1",
+          "create view v as select orders.*, i from orders join t {0} on {0}.id = orders.id"}) {
+      const std::string text = fmt::format(fmt::runtime(statement), word);
+      EXPECT_TRUE(IsOk(Compile(text, catalogue()))) << text;
+    }
+  }
+  ExpectErrors(
+      absl::StatusCode::kInvalidArgument,
+      {{"select ts {at} time zone 'UTC' from t", "AT TIME ZONE is not supported"},
+       {"select i from t {for} update", "FOR UPDATE is not supported"},
+       {"select i from t at {for} update", "FOR UPDATE is not supported"},
+       {"select s {glob} 'a*' from t", "GLOB is not supported"},
+       {"select s {similar} to 'a' from t", "SIMILAR TO is not supported"},
+       {"select i from t {except} select i from t", "EXCEPT is not supported"},
+       {"delete from t {returning} *", "RETURNING is not supported"},
+       {"create view v as select i from orders join t {using} (id)", "USING is not supported"},
+       {"create view v as select i from orders {full} outer join t on true", "at most one row"},
+       {"create view v as select i from orders {right} join t on true", "at most one row"},
+       {"create view v as select i from orders {outer} join t on true", "expected the end"}});
 }
 
 TEST_F(SqlErrors, AreNoneForATableAsPostgresqlSpellsIt) {
