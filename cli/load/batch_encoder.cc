@@ -55,7 +55,6 @@ absl::Status BatchEncoder::Add(const Record& record) {
 
 void BatchEncoder::Learn(const Record& record) {
   const Mapping& mapping = (has_header_ ? maps_[last_map_] : MapOf(record.names)).row;
-  clues_.resize(schema_->columns.size());
   for (size_t i = 0; i < mapping.fields.size(); ++i) {
     if (mapping.fields[i] == record.fields.size()) continue;
     const DataType type = schema_->columns[mapping.columns[i]].type;
@@ -71,6 +70,7 @@ bool BatchEncoder::SuspectsThousands() const {
 
 void BatchEncoder::Widen(SchemaPtr schema) {
   schema_ = std::move(schema);
+  clues_.resize(schema_->columns.size());
   builder_.Clear();
   last_mapping_ = nullptr;
   const std::vector<FieldMap> old = std::exchange(maps_, {});
@@ -133,10 +133,13 @@ absl::Status BatchEncoder::Parse(uint64_t line, std::span<const Field> fields,
                                  const Mapping& mapping) {
   const size_t count = mapping.columns.size();
   if (parsed_.size() < count) parsed_.resize(count);
+  // A pipe's rows cannot be looked at again when the question of the decimal mark comes up.
+  const bool gathers_clues = !spelling_.decimal().side();
   size_t text_bytes = 0;
   for (size_t i = 0; i < count; ++i) {
     const ColumnSpec& column = schema_->columns[mapping.columns[i]];
     const Field& field = fields[mapping.fields[i]];
+    if (gathers_clues && column.type.is_numeric()) clues_[mapping.columns[i]].AddIfWhole(field);
     ParsedField& parsed = parsed_[i];
     if (!parsed.ReadPlain(field, column.type, spelling_)) {
       LG_RETURN_IF_ERROR(parsed.Read(field, column, spelling_, line));

@@ -23,7 +23,10 @@ struct LineBatch {
 class BatchEncoder {
  public:
   BatchEncoder(SchemaPtr schema, EncodeOptions options, Spelling spelling)
-      : schema_(std::move(schema)), options_(std::move(options)), spelling_(std::move(spelling)) {}
+      : schema_(std::move(schema)),
+        options_(std::move(options)),
+        spelling_(std::move(spelling)),
+        clues_(schema_->columns.size()) {}
 
   const Schema& schema() const { return *schema_; }
   const EncodeOptions& options() const { return options_; }
@@ -35,7 +38,7 @@ class BatchEncoder {
   absl::Status Add(const Record& record);
   // Takes only what the record shows of the file's spelling.
   void Learn(const Record& record);
-  // Whether those records speak against presuming a decimal point.
+  // Whether those records, and the ones that were added, speak against presuming a decimal point.
   bool SuspectsThousands() const;
 
   // Whether the last Add failed for a column that --unknown add is to add.

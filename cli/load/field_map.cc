@@ -52,6 +52,7 @@ class Matcher {
     for (size_t field = 0; field < map_.names.size(); ++field) {
       if (!MatchExactly(field, is_header)) rest.push_back(field);
     }
+    const absl::Status has_operation = FindOperation();
     // Only now, so that a near name takes no column from the field that has its very name.
     std::erase_if(rest, [&](size_t field) { return MatchLoosely(field); });
     if (options_.unknown == UnknownFields::kIgnore) {
@@ -69,6 +70,7 @@ class Matcher {
       }
     }
     ListColumns();
+    map_.key_error.Update(has_operation);
   }
 
  private:
@@ -92,18 +94,21 @@ class Matcher {
            std::ranges::find(map_.names, column) != map_.names.end();
   }
 
+  absl::Status FindOperation() {
+    if (map_.operation || options_.op_column.empty()) return absl::OkStatus();
+    LG_ASSIGN_OR_RETURN(map_.operation, FindField(map_.names, options_.op_column, "--op-column"));
+    return absl::OkStatus();
+  }
+
   bool MatchLoosely(size_t field) {
     if (map_.names[field].empty()) return false;
     if (loose_.empty()) {
       for (const ColumnSpec& column : table_.columns) loose_.push_back(LooseName(column.name));
     }
     const std::string loose = LooseName(map_.names[field]);
-    const bool is_operation =
-        !map_.operation && !options_.op_column.empty() && loose == LooseName(options_.op_column);
-    if (is_operation) map_.operation = field;
     const size_t column = std::ranges::find(loose_, loose) - loose_.begin();
     if (std::ranges::count(loose_, loose) != 1 || column == kVersionColumn || field_of_[column]) {
-      return is_operation;
+      return field == map_.operation;
     }
     field_of_[column] = field;
     return true;
@@ -136,9 +141,6 @@ class Matcher {
       if (field_of_[i]) continue;
       map_.key_error.Update(InvalidArgument("key column \"{}\" is not given and cannot be NULL",
                                             Excerpt(table_.columns[i].name)));
-    }
-    if (!options_.op_column.empty() && !map_.operation) {
-      map_.key_error.Update(NoSuchField(options_.op_column, "--op-column"));
     }
   }
 
@@ -196,6 +198,25 @@ FieldMap FieldMap::Make(std::span<const std::string_view> names, bool is_header,
   FieldMap map{.names = {names.begin(), names.end()}};
   Matcher(table, options, map).Match(is_header);
   return map;
+}
+
+absl::StatusOr<size_t> FindField(std::span<const std::string> fields, std::string_view name,
+                                 std::string_view flag) {
+  if (const std::optional<size_t> place = FindName(fields, name)) return *place;
+  const std::string loose = LooseName(name);
+  const auto is_near = [&](const std::string& field) { return LooseName(field) == loose; };
+  const auto first = std::ranges::find_if(fields, is_near);
+  if (first == fields.end()) return NoSuchField(name, flag);
+  return InvalidArgument(R"({} "{}" could mean "{}" or "{}"; spell it as the input does)", flag,
+                         Excerpt(name), Excerpt(*first),
+                         Excerpt(*std::find_if(first + 1, fields.end(), is_near)));
+}
+
+absl::Status CheckGivenType(const Schema& table, const ColumnSpec& column, DataType given) {
+  if (column.type == given) return absl::OkStatus();
+  return AlreadyExists(R"(column "{}" of table "{}" already exists as {}, not {})",
+                       Excerpt(column.name), Excerpt(table.name), TypeName(column.type),
+                       TypeName(given));
 }
 
 absl::Status CheckDistinct(std::span<const std::string> names) {

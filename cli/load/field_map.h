@@ -66,6 +66,12 @@ struct FieldMap {
   absl::Status row_error;  // Stops all but a remove.
 };
 
+// The place of the field that `flag` calls `name`. It is matched loosely only if none has that
+// name.
+absl::StatusOr<size_t> FindField(std::span<const std::string> fields, std::string_view name,
+                                 std::string_view flag);
+// Fails if --type gives a column of the table another type than it has.
+absl::Status CheckGivenType(const Schema& table, const ColumnSpec& column, DataType given);
 // Fails if two of the names would be one column.
 absl::Status CheckDistinct(std::span<const std::string> names);
 // Why a field has no place in the table.

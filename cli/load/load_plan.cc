@@ -7,6 +7,7 @@
 #include "cli/load/spool.h"
 #include "cli/load/survey.h"
 #include "cli/load/table_changes.h"
+#include "cli/load/time_field.h"
 #include "cli/load/typed_text.h"
 #include "common/data/read_only.h"
 
@@ -85,7 +86,11 @@ class Planner {
   // With the same key, running a command again does no harm. With row numbers it doubles the rows.
   absl::Status CheckRerun() const {
     const std::vector<std::string>& key = plan_.reading.key;
-    const auto is_part = [&](const std::string& name) { return FindName(key, name).has_value(); };
+    const std::vector<std::string>& columns = plan_.reading.columns;
+    const auto is_part = [&](const std::string& name) {
+      const std::optional<size_t> place = FindName(columns, name);
+      return place && std::ranges::find(key, columns[*place]) != key.end();
+    };
     if (!key.empty() && key.size() == request_.key.size() &&
         std::ranges::all_of(request_.key, is_part)) {
       return absl::OkStatus();
@@ -100,10 +105,11 @@ class Planner {
       const std::optional<size_t> place = FindName(plan_.reading.columns, given.name);
       if (!place) continue;
       const ColumnSpec& column = plan_.table->columns[kFirstUserColumn + *place];
-      if (column.type == given.type) continue;
-      return AlreadyExists(R"(column "{}" of table "{}" already exists as {}, not {})",
-                           Excerpt(column.name), Excerpt(plan_.table->name), TypeName(column.type),
-                           TypeName(given.type));
+      // A near name may be that of a field to add, which only the survey can tell.
+      if (plan_.encoding.unknown == UnknownFields::kAdd && !SameName(column.name, given.name)) {
+        continue;
+      }
+      LG_RETURN_IF_ERROR(CheckGivenType(*plan_.table, column, given.type));
     }
     return absl::OkStatus();
   }
@@ -115,8 +121,32 @@ class Planner {
     plan_.surveyed = true;
     const absl::Status read = ShowInput(survey);
     absl::StatusOr<Survey::Result> result = read.ok() ? survey.Finish() : read;
-    if (result.ok()) return result;
-    return WithContext(plan_.input.name(), result.status());
+    const absl::Status status = result.ok() ? CheckFirstTime() : result.status();
+    if (status.ok()) return result;
+    return WithContext(plan_.input.name(), status);
+  }
+
+  // A replay ends at once if its first row has no time, and should then have changed no table.
+  absl::Status CheckFirstTime() const {
+    if (request_.pace.time_field.empty()) return absl::OkStatus();
+    LG_ASSIGN_OR_RETURN(Input input, plan_.input.Again());
+    RecordSource records(input, plan_.reading, check_stop_);
+    const Record* row = records.Next();
+    while (row != nullptr && (row->is_header || !row->error.ok())) row = records.Next();
+    if (row == nullptr) return records.status();
+    TimeField field(request_.pace.time_field);
+    Spelling spelling = plan_.spelling;
+    if (field.Read(*row, spelling).ok()) return absl::OkStatus();
+    for (Convention* convention : {&spelling.decimal(), &spelling.date_order()}) {
+      if (!convention->TakeDoubt()) continue;
+      const auto learn = [&](const Record& later) {
+        field.Learn(later, spelling);
+        return !convention->settled();
+      };
+      LG_RETURN_IF_ERROR(records.LookAhead(learn).status());
+      convention->AllowPresumption();
+    }
+    return AtLine(records.current().line, field.Read(records.current(), spelling).status());
   }
 
   absl::Status ShowInput(Survey& survey) const {

@@ -20,7 +20,8 @@ Loader::Loader(Input& input, ReadOptions reading, BatchEncoder encoder, const Pa
       report_(report),
       grid_(std::move(grid)) {
   if (!pace.is_limited()) return;
-  pacer_.emplace(pace, encoder_.spelling());
+  pacer_.emplace(pace);
+  if (!pace.time_field.empty()) time_field_.emplace(pace.time_field);
   records_.ReadSparingly();  // Progress is counted in bytes read.
 }
 
@@ -38,15 +39,28 @@ absl::Status Loader::ReadAll() {
       LG_RETURN_IF_ERROR(AtLine(record->line, encoder_.SetHeader(*record)));
       continue;
     }
-    if (pacer_ && record->error.ok()) LG_RETURN_IF_ERROR(AwaitTurn(*record));
+    if (pacer_ && record->error.ok()) {
+      LG_RETURN_IF_ERROR(AwaitTurn());
+      record = &records_.current();
+    }
     absl::Status added = record->error.ok() ? encoder_.Add(*record) : record->error;
-    if (!added.ok()) LG_RETURN_IF_ERROR(Retry(std::move(added)));
+    if (!added.ok()) LG_RETURN_IF_ERROR(AddOrReport(std::move(added)));
     if (encoder_.full()) LG_RETURN_IF_ERROR(SendBatch());
   }
   return records_.status();
 }
 
-absl::Status Loader::Retry(absl::Status cause) {
+absl::Status Loader::AddOrReport(absl::Status cause) {
+  LG_RETURN_IF_ERROR(Retry(cause, [&](const Record& row) { return encoder_.Add(row); }));
+  if (cause.ok()) return absl::OkStatus();
+  const Record& record = records_.current();
+  if (record.element > 0) cause = WithContext(fmt::format("element {}", record.element), cause);
+  report_.BadLine(record.line, cause);
+  return absl::OkStatus();
+}
+
+absl::Status Loader::Retry(absl::Status& cause,
+                           absl::FunctionRef<absl::Status(const Record&)> attempt) {
   Convention& decimal = encoder_.spelling().decimal();
   Convention& date_order = encoder_.spelling().date_order();
   const bool had_mark = decimal.side().has_value();
@@ -65,15 +79,14 @@ absl::Status Loader::Retry(absl::Status cause) {
     } else {
       break;
     }
-    cause = encoder_.Add(records_.current());
+    cause = attempt(records_.current());
   }
-  decimal.TakeDoubt();
-  date_order.TakeDoubt();
+  for (Convention* convention : {&decimal, &date_order}) {
+    convention->TakeDoubt();
+    convention->AllowPresumption(false);  // By the next doubt, a pipe may have shown more.
+  }
+  encoder_.TakeNeedOfColumns();
   if (!had_mark && decimal.side() && !decimal.settled()) report_.Note(decimal.source());
-  if (cause.ok()) return absl::OkStatus();
-  const Record& record = records_.current();
-  if (record.element > 0) cause = WithContext(fmt::format("element {}", record.element), cause);
-  report_.BadLine(record.line, cause);
   return absl::OkStatus();
 }
 
@@ -81,6 +94,7 @@ absl::Status Loader::SeekEvidence(const Convention& convention, uint64_t& search
   if (records_.count() <= searched) return absl::OkStatus();
   LG_ASSIGN_OR_RETURN(searched, records_.LookAhead([&](const Record& record) {
     encoder_.Learn(record);
+    if (time_field_) time_field_->Learn(record, encoder_.spelling());
     return !convention.settled();
   }));
   return absl::OkStatus();
@@ -116,12 +130,26 @@ absl::Status Loader::AddColumns(absl::Status& cause) {
   return absl::OkStatus();
 }
 
-absl::Status Loader::AwaitTurn(const Record& row) {
+absl::StatusOr<std::optional<Timestamp>> Loader::ReadTime() {
+  std::optional<Timestamp> time;
+  if (!time_field_) return time;
+  const auto read = [&](const Record& row) -> absl::Status {
+    LG_ASSIGN_OR_RETURN(time, time_field_->Read(row, encoder_.spelling()));
+    return absl::OkStatus();
+  };
+  absl::Status cause = read(records_.current());
+  if (!cause.ok()) LG_RETURN_IF_ERROR(Retry(cause, read));
+  // If the very first row has no time, the flags are more likely at fault than the row.
+  if (!cause.ok() && !pacer_->has_started()) return AtLine(records_.current().line, cause);
+  return time;
+}
+
+absl::Status Loader::AwaitTurn() {
   using Clock = Pacer::Clock;
+  LG_ASSIGN_OR_RETURN(const std::optional<Timestamp> time, ReadTime());
   const Clock::time_point now = Clock::now();
-  const absl::StatusOr<Clock::time_point> due = pacer_->Due(row, now);
-  if (!due.ok()) return AtLine(row.line, due.status());
-  for (Clock::duration left = *due - now; left.count() > 0; left = *due - Clock::now()) {
+  const Clock::time_point due = pacer_->Due(time, now);
+  for (Clock::duration left = due - now; left.count() > 0; left = due - Clock::now()) {
     LG_RETURN_IF_ERROR(SendBatch());
     std::this_thread::sleep_for(std::clamp<Clock::duration>(left, kShortestPause, kLongestPause));
   }

@@ -8,6 +8,7 @@
 #include "cli/load/load_report.h"
 #include "cli/load/pacer.h"
 #include "cli/load/record_source.h"
+#include "cli/load/time_field.h"
 
 namespace livegrid::cli {
 
@@ -30,18 +31,23 @@ class Loader {
 
  private:
   absl::Status ReadAll();
-  // The current record has failed for `cause`. Later ones may tell how to read it; if they do not,
-  // it is reported.
-  absl::Status Retry(absl::Status cause);
+  // The current record was not added, for `cause`. It is reported unless a retry adds it.
+  absl::Status AddOrReport(absl::Status cause);
+  // `attempt` has failed on the current record, for `cause`. Later records may tell how to read it,
+  // and then `cause` becomes the outcome of another attempt.
+  absl::Status Retry(absl::Status& cause, absl::FunctionRef<absl::Status(const Record&)> attempt);
   absl::Status SeekEvidence(const Convention& convention, uint64_t& searched);
   // Replaces `cause` if it finds a better one.
   absl::Status AddColumns(absl::Status& cause);
-  absl::Status AwaitTurn(const Record& row);
+  // These are about the current record, whose address they may change.
+  absl::StatusOr<std::optional<Timestamp>> ReadTime();
+  absl::Status AwaitTurn();
   absl::Status SendBatch();
 
   RecordSource records_;
   BatchEncoder encoder_;
   std::optional<Pacer> pacer_;
+  std::optional<TimeField> time_field_;
   LoadReport& report_;
   Grid grid_;
   std::optional<Record> header_;

@@ -5,8 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/load/record_reader.h"
-#include "cli/load/spelling.h"
+#include "common/data/value.h"
 
 namespace livegrid::cli {
 
@@ -25,26 +24,22 @@ class Pacer {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Pacer(Pace pace, Spelling spelling) : pace_(std::move(pace)), spelling_(std::move(spelling)) {}
+  explicit Pacer(const Pace& pace) : rate_(pace.rate), speed_(pace.speed > 0 ? pace.speed : 1) {}
 
-  // A row that is out of order or has no time goes with the one before it. That the first has none
-  // is an error, since then the options are more likely at fault.
-  absl::StatusOr<Clock::time_point> Due(const Record& row, Clock::time_point now);
+  bool has_started() const { return start_.has_value(); }
+  // Without a rate, a row that is out of order or has no time goes with the one before it.
+  Clock::time_point Due(std::optional<Timestamp> time, Clock::time_point now);
 
  private:
   // From the first row's turn to this one's.
-  absl::StatusOr<double> SecondsUntil(const Record& row);
-  absl::StatusOr<Timestamp> TimeOf(const Record& row);
+  double SecondsUntil(std::optional<Timestamp> time);
 
-  Pace pace_;
-  Spelling spelling_;
+  double rate_;
+  double speed_;
   std::optional<Clock::time_point> start_;
   uint64_t rows_ = 0;
   std::optional<Timestamp> first_time_;
   double latest_ = 0;  // Seconds after it.
-  // The time's field as the last row had it.
-  size_t place_ = 0;
-  std::string name_ = pace_.time_field;
 };
 
 }  // namespace livegrid::cli

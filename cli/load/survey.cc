@@ -1,6 +1,7 @@
 #include "cli/load/survey.h"
 
 #include <absl/strings/ascii.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -53,7 +54,7 @@ absl::Status Survey::AddRow(const Record& record) {
     Entry& entry = *fields_[i];
     if (entry.is_operation || (removes && !entry.key_part)) continue;
     if (entry.type) spelling_.Learn(record.fields[i], *entry.type, record.line);
-    if (!entry.has_column) entry.profile.Add(record.fields[i], record.line, spelling_);
+    if (entry.column == nullptr) entry.profile.Add(record.fields[i], record.line, spelling_);
   }
   return absl::OkStatus();
 }
@@ -61,7 +62,7 @@ absl::Status Survey::AddRow(const Record& record) {
 absl::Status Survey::CheckGivenTypes(const Record& record, bool only_key) const {
   for (size_t i = 0; i < fields_.size(); ++i) {
     const Entry& entry = *fields_[i];
-    if (!entry.type || entry.has_column || (only_key && !entry.key_part)) continue;
+    if (!entry.type || entry.column != nullptr || (only_key && !entry.key_part)) continue;
     Spelling trial = spelling_;
     absl::Status read =
         ParsedField().Read(record.fields[i], {entry.name, *entry.type}, trial, record.line);
@@ -91,44 +92,65 @@ absl::Status Survey::SetNames(const Record& record) {
       if (entries_.size() == kMostFields) {
         return LimitExceeded("the fields are over the limit of {} columns", limits::kColumns);
       }
-      entry = &entries_.emplace_back(MakeEntry(std::move(name)));
-      entry->is_unnamed = is_unnamed;
+      entry = &entries_.emplace_back(
+          Entry{.name = name, .loose_name = LooseName(name), .is_unnamed = is_unnamed});
+      // It may have the very name that an earlier field was only near.
+      for (Entry& each : entries_) {
+        if (each.loose_name == entry->loose_name) AssignRoles(each);
+      }
     }
     fields_.push_back(entry);
   }
   if (!record.is_header) return absl::OkStatus();
-  // Of "order id" and "order_id", only the one that is named exactly is the key.
-  for (Entry& entry : entries_) {
-    if (!entry.key_part) continue;
-    const std::string& wanted = options_.key[*entry.key_part];
-    if (!SameName(entry.name, wanted) && by_name_.contains(absl::AsciiStrToLower(wanted))) {
-      entry.key_part.reset();
-      if (std::exchange(entry.has_column, false)) entry.type.reset();
-    }
-  }
   LG_RETURN_IF_ERROR(CheckNamedFields());
   return FindKey().status();
 }
 
-Survey::Entry Survey::MakeEntry(std::string name) const {
-  Entry entry{.key_part = FindName(options_.key, name)};
+void Survey::AssignRoles(Entry& entry) const {
   const std::string& operation = options_.encoding.op_column;
-  entry.is_operation = !operation.empty() && LooseName(name) == LooseName(operation);
+  entry.is_operation = !operation.empty() && IsMeant(entry, operation);
+  entry.column = ColumnOf(entry);
+  entry.type.reset();
   for (const ColumnSpec& given : options_.encoding.types) {
-    if (LooseName(name) == LooseName(given.name)) entry.type = given.type;
-  }
-  if (options_.table != nullptr) {
-    if (const std::optional<size_t> place = FindName(ColumnNames(*options_.table), name)) {
-      entry.type = options_.table->columns[kFirstUserColumn + *place].type;
-      entry.has_column = true;
+    if (IsMeant(entry, given.name) && (!entry.type || SameName(entry.name, given.name))) {
+      entry.type = given.type;
     }
   }
-  entry.name = std::move(name);
-  return entry;
+  if (entry.column != nullptr) entry.type = entry.column->type;
+  entry.key_part = FindName(options_.key, entry.name);
+  if (!entry.key_part) return;
+  const std::string& part = options_.key[*entry.key_part];
+  const bool is_key = options_.table == nullptr
+                          ? IsMeant(entry, part)
+                          : entry.column != nullptr && SameName(entry.column->name, part);
+  if (!is_key) entry.key_part.reset();
+}
+
+// A flag's "order_id" means "order id" only if no field has that very name.
+bool Survey::IsMeant(const Entry& entry, const std::string& name) const {
+  return SameName(entry.name, name) ||
+         (!by_name_.contains(absl::AsciiStrToLower(name)) && entry.loose_name == LooseName(name));
+}
+
+// As in the load, a near name takes no column from the field of its record that has the very name.
+const ColumnSpec* Survey::ColumnOf(const Entry& entry) const {
+  if (options_.table == nullptr) return nullptr;
+  const std::optional<size_t> place = FindName(ColumnNames(*options_.table), entry.name);
+  if (!place) return nullptr;
+  const ColumnSpec& column = options_.table->columns[kFirstUserColumn + *place];
+  const auto is_exact = [&](const std::string& name) { return SameName(name, column.name); };
+  return is_exact(entry.name) || std::ranges::none_of(names_, is_exact) ? &column : nullptr;
+}
+
+std::vector<std::string> Survey::AllNames() const {
+  std::vector<std::string> names;
+  names.reserve(entries_.size());
+  for (const Entry& entry : entries_) names.push_back(entry.name);
+  return names;
 }
 
 bool Survey::IsWanted(const Entry& entry) const {
-  if (entry.has_column || entry.is_operation || entry.name.empty()) return false;
+  if (entry.column != nullptr || entry.is_operation || entry.name.empty()) return false;
   if (SameName(entry.name, "_version") || SameName(entry.name, kPartitionColumnName)) {
     // For a new table, it is left to the server to say why not.
     return options_.table == nullptr && options_.encoding.unknown != UnknownFields::kIgnore;
@@ -143,31 +165,36 @@ bool Survey::IsWanted(const Entry& entry) const {
 }
 
 absl::StatusOr<std::vector<std::string>> Survey::FindKey() const {
-  std::vector<std::string> key(options_.key.size());
-  std::string all;
-  for (const Entry& entry : entries_) {
-    all += (all.empty() ? "" : ", ") + entry.name;
-    if (!entry.key_part) continue;
-    const size_t part = *entry.key_part;
-    if (key[part].empty() || SameName(entry.name, options_.key[part])) key[part] = entry.name;
-  }
-  for (size_t part = 0; part < key.size(); ++part) {
-    if (!key[part].empty()) continue;
-    return InvalidArgument("key column \"{}\" is not among the fields: {}",
-                           Excerpt(options_.key[part]), Excerpt(all));
+  const std::vector<std::string> names = AllNames();
+  std::vector<std::string> key;
+  for (size_t part = 0; part < options_.key.size(); ++part) {
+    const auto found = std::ranges::find(entries_, std::optional(part), &Entry::key_part);
+    if (found == entries_.end()) {
+      return InvalidArgument("key column \"{}\" is not among the fields: {}",
+                             Excerpt(options_.key[part]),
+                             Excerpt(fmt::format("{}", fmt::join(names, ", "))));
+    }
+    if (options_.table == nullptr) {
+      LG_RETURN_IF_ERROR(FindField(names, options_.key[part], "--key").status());
+    }
+    key.push_back(found->name);
   }
   return key;
 }
 
 absl::Status Survey::CheckNamedFields() const {
-  const std::string& operation = options_.encoding.op_column;
-  if (!operation.empty() && std::ranges::none_of(entries_, &Entry::is_operation)) {
-    return NoSuchField(operation, "--op-column");
+  const std::vector<std::string> names = AllNames();
+  if (const std::string& operation = options_.encoding.op_column; !operation.empty()) {
+    LG_RETURN_IF_ERROR(FindField(names, operation, "--op-column").status());
   }
-  if (options_.table != nullptr) return absl::OkStatus();  // A later line may bring the field.
   for (const ColumnSpec& given : options_.encoding.types) {
-    const auto is_it = [&](auto& entry) { return LooseName(entry.name) == LooseName(given.name); };
-    if (std::ranges::none_of(entries_, is_it)) return NoSuchField(given.name, "--type");
+    const auto is_meant = [&](const Entry& entry) { return IsMeant(entry, given.name); };
+    // With a table, a later line may bring the field.
+    if (options_.table != nullptr && std::ranges::none_of(entries_, is_meant)) continue;
+    LG_ASSIGN_OR_RETURN(const size_t place, FindField(names, given.name, "--type"));
+    if (const ColumnSpec* column = entries_[place].column) {
+      LG_RETURN_IF_ERROR(CheckGivenType(*options_.table, *column, given.type));
+    }
   }
   return absl::OkStatus();
 }

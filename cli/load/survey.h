@@ -41,8 +41,9 @@ class Survey {
  private:
   struct Entry {
     std::string name;
-    std::optional<DataType> type;  // If the table or the user gives it.
-    bool has_column = false;
+    std::string loose_name;
+    std::optional<DataType> type;        // If the table or the user gives it.
+    const ColumnSpec* column = nullptr;  // If the table has one for it.
     std::optional<size_t> key_part;
     bool is_operation = false;
     bool is_unnamed = false;
@@ -53,7 +54,11 @@ class Survey {
   // An error is one for which the load will refuse the row.
   absl::Status AddRow(const Record& record);
   absl::Status CheckGivenTypes(const Record& record, bool only_key) const;
-  Entry MakeEntry(std::string name) const;
+  // Finds what the flags and the table say of it.
+  void AssignRoles(Entry& entry) const;
+  bool IsMeant(const Entry& entry, const std::string& name) const;
+  const ColumnSpec* ColumnOf(const Entry& entry) const;
+  std::vector<std::string> AllNames() const;
   bool IsWanted(const Entry& entry) const;
   absl::StatusOr<std::vector<std::string>> FindKey() const;
   absl::Status CheckNamedFields() const;

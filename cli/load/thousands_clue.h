@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "cli/load/convention.h"
@@ -12,14 +13,20 @@ namespace livegrid::cli {
 class ThousandsClue {
  public:
   void Add(const Field& field, uint64_t line) {
+    AddIfWhole(field);
+    if (padded_ || field.kind == Field::Kind::kJsonOther) return;
     const std::string_view text = field.text;
-    if (field.kind == Field::Kind::kJsonOther) return;
     const size_t point = text.find('.');
-    if (point == std::string_view::npos) {
-      has_whole_ = has_whole_ || text.find_first_of("123456789") != std::string_view::npos;
-    } else if (!padded_ && text.size() > point + 3 && text[point + 3] == '0') {
+    if (point != std::string_view::npos && text.size() > point + 3 && text[point + 3] == '0') {
       padded_ = Example{std::string(text), line};
     }
+  }
+
+  // The half that is cheap enough for every row.
+  void AddIfWhole(const Field& field) {
+    if (has_whole_ || field.kind == Field::Kind::kJsonOther) return;
+    has_whole_ = std::ranges::any_of(field.text, [](char c) { return c >= '1' && c <= '9'; }) &&
+                 field.text.find('.') == std::string_view::npos;
   }
 
   // The padded value, once there is a whole one too.

@@ -440,16 +440,16 @@ TEST(Loader, KeepsEachLinesColumnsAcrossBatchesAndManyShapes) {
   EXPECT_EQ(Load(text, {.unknown = UnknownFields::kIgnore}).operations, expected);
 }
 
-// When a row with that time is due, in milliseconds, if it is read at `now`.
-int64_t Due(Pacer& pacer, int64_t now, std::string_view time = "") {
+// When a row with that time is due if it is read at `now`, all in milliseconds.
+int64_t Due(Pacer& pacer, int64_t now, std::optional<int64_t> time = std::nullopt) {
   using std::chrono::milliseconds;
   const Pacer::Clock::time_point zero;
-  const Record row{.names = {"id", "Sent At"}, .fields = {{}, {time, Field::Kind::kCsv}}};
-  return (Unwrap(pacer.Due(row, zero + milliseconds(now))) - zero) / milliseconds(1);
+  const auto own = time ? std::optional(Timestamp{*time * 1'000'000}) : std::nullopt;
+  return (pacer.Due(own, zero + milliseconds(now)) - zero) / milliseconds(1);
 }
 
 TEST(Pacer, SpacesRowsAndDoesNotBurstAfterAStall) {
-  Pacer pacer({.rate = 8}, Spelling());
+  Pacer pacer({.rate = 8});
   EXPECT_EQ(Due(pacer, 0), 0);
   EXPECT_EQ(Due(pacer, 0), 125);
   EXPECT_EQ(Due(pacer, 60'000), 59'750);
@@ -457,20 +457,25 @@ TEST(Pacer, SpacesRowsAndDoesNotBurstAfterAStall) {
 }
 
 TEST(Pacer, KeepsTheGapsBetweenTheRowsOwnTimes) {
-  Pacer pacer({.time_field = "sent_at", .speed = 10}, Spelling({.epoch = Epoch::kSeconds}));
-  EXPECT_EQ(Due(pacer, 500, "100"), 500);
-  EXPECT_EQ(Due(pacer, 500, "103.5"), 850);
-  EXPECT_EQ(Due(pacer, 850, "7"), 850);
-  EXPECT_EQ(Due(pacer, 850, "soon"), 850);
-  EXPECT_EQ(Due(pacer, 850, "1970-01-01 00:02:00"), 2500);
+  Pacer pacer({.time_field = "at", .speed = 10});
+  EXPECT_EQ(Due(pacer, 500, 100'000), 500);
+  EXPECT_EQ(Due(pacer, 500, 103'500), 850);
+  EXPECT_EQ(Due(pacer, 850, 7000), 850);
+  EXPECT_EQ(Due(pacer, 850), 850);
+  EXPECT_EQ(Due(pacer, 850, 120'000), 2500);
 }
 
-TEST(Pacer, RefusesToStartWithoutATime) {
-  const Record row{.names = {"at"}, .fields = {{"1430438404518", Field::Kind::kCsv}}};
-  EXPECT_THAT(test::ErrorOf(Pacer({.time_field = "at"}, Spelling()).Due(row, {})),
-              HasSubstr("--epoch"));
-  EXPECT_THAT(test::ErrorOf(Pacer({.time_field = "ts"}, Spelling()).Due(row, {})),
-              HasSubstr("no field \"ts\", which --replay-by names"));
+TEST(TimeField, TakesANearNameOnlyUntilAFieldHasTheVeryOne) {
+  const Field one{"1", Field::Kind::kCsv};
+  const Field two{"2.5", Field::Kind::kCsv};
+  const Record near{.names = {"Sent At"}, .fields = {one}};
+  const Record both{.names = {"Sent At", "sent_at"}, .fields = {one, two}};
+  Spelling spelling({.epoch = Epoch::kSeconds});
+  TimeField field("sent_at");
+  EXPECT_EQ(Unwrap(field.Read(near, spelling)).nanos, 1'000'000'000);
+  EXPECT_EQ(Unwrap(field.Read(both, spelling)).nanos, 2'500'000'000);
+  EXPECT_THAT(test::ErrorOf(field.Read(near, spelling)),
+              HasSubstr("no field \"sent_at\", which --replay-by names"));
 }
 
 }  // namespace

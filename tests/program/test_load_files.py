@@ -180,6 +180,88 @@ def test_a_replay_sends_what_is_due_and_can_be_stopped_in_a_gap(server, table):
     assert "loaded 2 rows" in load.log
 
 
+@pytest.mark.parametrize("kind", ["timestamp", "string"])
+@pytest.mark.parametrize("name", ["file", "-"])
+def test_a_replay_looks_ahead_for_the_order_of_dates(server, table, kind, name):
+    server.sql(f"create table {table} (id int64 primary key, at {kind})")
+    text = "id,at\n1,01/02/2024\n2,13/02/2024\n"
+    path = name if name == "-" else server.sandbox.file("days.csv", text)
+    server.run("load", table, path, "--replay-by", "at", "--speed", "1e9", stdin=text)
+    first = {"timestamp": "2024-02-01T00:00:00Z", "string": "01/02/2024"}[kind]
+    assert rows(server, table)[0] == [1, first]
+    assert len(rows(server, table)) == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--replay-by nope", 'no field "nope", which --replay-by names'),
+        ("--replay-by id", "--epoch"),
+        ("--replay-by at --type at=string", "--date-order"),
+    ],
+)
+def test_a_replay_that_cannot_start_changes_no_table(server, table, flags, cause):
+    lines = ["id,at,day", "1,01/02/2024,x"] if "at=" in flags else ["id,day", "1,x"]
+    assert cause in server.load(table, lines, "--create", *flags.split(), status=1).stderr
+    server.sql(f"create table {table} (id int64 primary key)")
+    assert cause in server.load(table, lines, "--unknown", "add", *flags.split(), status=1).stderr
+    assert list(types(server, table)) == ["id"]
+
+
+def test_a_replay_makes_a_table_whose_times_stay_text(server, table):
+    lines = ["at", "01/02/2024", "soon", "13/02/2024"]
+    server.load(table, lines, "--create", "--replay-by", "at", "--speed", "1e9")
+    assert server.column(f"select at from {table}") == sorted(lines[1:])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["id,a_b,a-b", "1,1.5,2"],
+        ['{"id": 1, "a_b": 1}', '{"id": 2, "a-b": 2}', '{"id": 3, "a_b": 1.5}'],
+    ],
+)
+def test_a_type_goes_to_the_field_that_has_its_very_name(server, table, lines):
+    flags = ["--create", "--key", "id", "--type"]
+    said = server.load(table, lines, *flags, "ab=string", name="rows", status=1).stderr
+    assert '--type "ab" could mean "a_b" or "a-b"' in said
+    server.load(table, lines, *flags, "a-b=decimal(9,2)", name="rows")
+    assert types(server, table) == {"id": "INT64", "a_b": "DOUBLE", "a-b": "DECIMAL(9,2)"}
+
+
+def test_so_do_the_key_and_the_operation(server, table):
+    lines = ["a_b,a-b,o_p,o-p", ",1,x,add"]
+    for key, operation in (("ab", "o-p"), ("a-b", "op")):
+        flags = ["--create", "--key", key, "--op-column", operation]
+        assert "could mean" in server.load(table, lines, *flags, status=1).stderr
+    server.load(table, lines, "--create", "--key", "a-b", "--op-column", "o-p")
+    assert server.sql(f"select * from {table}") == [{"a_b": None, "a-b": 1, "o_p": "x"}]
+    assert "another key" in server.load(table, lines, "--create", "--key", "a_b", status=1).stderr
+
+
+def test_a_field_is_added_beside_the_column_whose_name_it_is_near(server, table):
+    server.sql(f"create table {table} (a_b int64 primary key)")
+    flags = ["--unknown", "add", "--type", "a-b=string"]
+    assert "already exists as INT64" in server.load(table, ["a-b", "1"], *flags, status=1).stderr
+    server.load(table, ["a-b,a_b", "7,1"], *flags)
+    assert server.sql(f"select * from {table}") == [{"a_b": 1, "a-b": "7"}]
+
+
+@pytest.mark.parametrize("before", [b"", b'0,"1,234"\n'])
+def test_a_pipe_presumes_no_point_beside_a_whole_number_that_it_has_sent(server, table, before):
+    server.sql(f"create table {table} (id int64 primary key, v double)")
+    load = piped(server, table)
+    load.popen.stdin.write(b"id,v\n" + before + b"1,0\n")
+    wait_until(lambda: rows(server, table) == [[1, 0]], "the first row")
+    load.popen.stdin.write(b"1,950\n")
+    wait_until(lambda: rows(server, table) == [[1, 950]], "the whole number")
+    load.popen.stdin.write(b"2,1.200\n")
+    load.popen.stdin.close()
+    load.wait(1)
+    assert "'1.200' is ambiguous: --decimal" in load.log
+    assert rows(server, table) == [[1, 950]]
+
+
 def test_names_are_not_statements(server, table):
     name = 'x" int64); drop table t0; --'
     server.load(table, [json.dumps({"id": 1, name: 2})], "--create", "--key", "id", name="a.jsonl")
