@@ -74,7 +74,7 @@ std::string Examples() {
       "  livegrid bench orders --zipf --churn 1000 --columns 50\n"
       "  livegrid bench fanout --server grid:7400 --metrics grid:7480\n"
       "  livegrid bench failover\n"
-      "  xz -dc orders.csv.xz | livegrid bench replay - --removes action=deleted\n"
+      "  livegrid bench replay orders.csv.xz --removes action=deleted\n"
       "  livegrid bench processor --part view --rows 1000000\n"
       "  livegrid bench leaderboard --format jsonl\n"
       "\nWorkloads:\n";

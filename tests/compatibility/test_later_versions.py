@@ -194,8 +194,8 @@ def test_a_resume_token_in_a_file_an_event_id_and_a_call(server):
 
 
 def test_a_token_of_the_libraries(server):
-    with pytest.raises(livegrid.InvalidArgumentError, match="lq99.* which starts 'lq"):
-        LATEST.take(server, "lq99.0")
+    with pytest.raises(livegrid.InvalidArgumentError, match="version 99; this library reads version 1"):
+        LATEST.take(server, "lg99.0")
 
 
 def test_a_write_batch(server):

@@ -54,7 +54,7 @@ def test_the_list_counts_the_rows_on_which_a_query_faults(guarded):
 
 def test_faults_are_counted_in_groups_and_for_each_reader_of_a_shared_result(server):
     server.sql("create table f (id int64 primary key, i int64)")
-    window = "select id from f where 1 / (i - 7) < 5 order by id limit"
+    window = "select id from f where 1 / (i - 7) <> id order by id limit"
     for query in ("select 1 / (min(i) - 7) from f group by id", f"{window} 2", f"{window} 3"):
         server.subscribe(query).await_live()
     server.sql("insert into f values (1, 7)")

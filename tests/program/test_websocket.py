@@ -92,10 +92,10 @@ def test_a_large_frame_comes_in_pieces(server, web):
 
 def test_open_sockets_are_counted(server, web):
     sockets = [web.socket() for _ in range(3)]
-    server.await_metric("livegrid_http_connections", 4)  # With the one that asks.
+    server.await_metric("http_connections", 4)  # With the one that asks.
     for client in sockets:
         client.connection.close()
-    server.await_metric("livegrid_http_connections", 1)
+    server.await_metric("http_connections", 1)
 
 
 def test_a_long_message_comes_in_parts_on_request(web):
