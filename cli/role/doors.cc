@@ -30,17 +30,19 @@ Doors::Doors(const GatewaySettings& settings, const Ports& ports, ServerProcess&
       commons_(std::make_shared<gateway::Commons>(process.security().policy(), Entropy())),
       server_(ports.listen.ToString(), settings.LoopCount(),
               {.tls = process.security().clients(),
-               .connections = settings.ConnectionLimit(),
+               .connections = settings.ForEachPort(),
                .counters = &process.counters()}),
       web_(std::make_shared<gateway::WebDoor>(
           gateway::WebDoor::Settings{.origins = ports.origins,
                                      .host = ports.http ? ports.http->host : "",
                                      .needs_token = process.security().policy() != nullptr,
-                                     .connections = settings.ConnectionLimit(),
+                                     .connections = settings.ForEachPort(),
                                      .on_refused_page = LogRefusedPage},
           process.counters())) {
   http_limits_.header_bytes += limits::kUrlBytes;
-  http_limits_.connections += settings.ConnectionLimit();
+  const ConnectionLimit clients = settings.ForEachPort();
+  http_limits_.connections = {.own = clients.own + limits::kHttpConnections,
+                              .shared = clients.shared + limits::kHttpConnections};
 
   const uint64_t memory = process.settings().max_memory;
   if (memory != 0) limits_.all_queues_bytes = std::min(limits_.all_queues_bytes, memory / 4);

@@ -132,12 +132,12 @@ void GatewaySettings::Declare(FlagSet& flags) {
 }
 
 // Clients must not take the descriptors that the journal and the other roles need.
-size_t GatewaySettings::ConnectionLimit() const {
+ConnectionLimit GatewaySettings::ForEachPort() const {
   constexpr uint64_t kMostOtherFiles = 2000;
   rlimit files{};
-  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return connections;
+  Require(getrlimit(RLIMIT_NOFILE, &files) == 0, "the limit on open files cannot be read");
   const uint64_t free = files.rlim_max - std::min<uint64_t>(files.rlim_max / 2, kMostOtherFiles);
-  return std::min(connections, free / 2);
+  return {.own = connections, .shared = free};
 }
 
 // One core is left for the kernel, and for the journal or the bus.

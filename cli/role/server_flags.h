@@ -11,6 +11,7 @@
 #include "cli/process/log.h"
 #include "cli/security/security_flags.h"
 #include "common/wire/system/address.h"
+#include "common/wire/system/connection_limit.h"
 #include "gateway/door/origins.h"
 #include "gateway/gateway.h"
 #include "lvc-node/partition/journal.h"
@@ -75,7 +76,7 @@ struct GatewaySettings {
   void Declare(FlagSet& flags);
   size_t LoopCount() const;
   // For each of the two ports.
-  size_t ConnectionLimit() const;
+  ConnectionLimit ForEachPort() const;
 
   size_t loops = 0;  // 0 follows the cores.
   bool backpressure = false;

@@ -1,7 +1,9 @@
 """POST /v1/sql, server-sent events, and which pages may use them."""
 
+import contextlib
 import json
 import re
+import resource
 import socket
 import subprocess
 import time
@@ -10,7 +12,7 @@ from decimal import Decimal
 import pytest
 
 from footprint import assert_peak_below
-from harness import DEADLINE, ROOT
+from harness import DEADLINE, ROOT, wait_until
 from web import Web, loads
 
 TABLE = "create table t (id int64 primary key, n int64)"
@@ -266,6 +268,21 @@ def test_past_the_limit_on_connections_only_monitoring_is_served(sandbox):
         server.sql("insert into t values (1, 1)")
         for stream in held:
             stream.await_rows(rows((1, 1)))
+
+
+def test_either_port_may_have_most_of_the_open_files_but_not_both(server):
+    server.process.stop()
+    # Half of so few are kept for the server's own files.
+    server.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (240, 240)))
+    host, port = server.address.split(":")
+    with Web(server) as web, contextlib.ExitStack() as opened:
+        for _ in range(100):
+            assert web.socket().status == 101
+        assert server.metric("connections_refused_total") == 0
+        for _ in range(25):
+            opened.enter_context(socket.create_connection((host, int(port)), DEADLINE))
+        wait_until(lambda: server.metric("connections_refused_total") >= 5, "five refusals")
+        assert server.metric("connections") <= 20
 
 
 def statuses(web, headers):

@@ -84,7 +84,7 @@ class BeastServer final : public HttpServer {
         retry_.async_wait([this](const ErrorCode& /*cancelled*/) { Accept(); });
         return;
       }
-      if (site_.connections < site_.limits.connections) {
+      if (site_.connections < Limit()) {
         std::make_shared<HttpConnection>(std::move(socket), certificates_.Context(), site_)
             ->Start();
       } else if (!certificates_.tls) {
@@ -94,10 +94,15 @@ class BeastServer final : public HttpServer {
     });
   }
 
+  size_t Limit() const {
+    const Counters* counters = site_.counters;
+    return site_.limits.connections.Beside(
+        counters != nullptr ? counters->Get(Counter::kConnections) : 0);
+  }
+
   // The answer fits the empty buffer of a new socket, so this does not block.
   void TurnAway(tcp::socket& socket) const {
-    const std::string body =
-        fmt::format("the server is at its limit of {} connections\n", site_.limits.connections);
+    const std::string body = fmt::format("the server is at its limit of {} connections\n", Limit());
     const std::string answer = fmt::format(
         "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Type: text/plain\r\n"
         "Content-Length: {}\r\n\r\n{}",

@@ -11,6 +11,7 @@
 #include "common/base/status.h"
 #include "common/wire/http/exchange.h"
 #include "common/wire/system/address.h"
+#include "common/wire/system/connection_limit.h"
 #include "common/wire/tls/tls_files.h"
 
 namespace livegrid {
@@ -19,8 +20,8 @@ namespace livegrid {
 using HttpHandler = std::function<void(std::unique_ptr<HttpExchange>)>;
 
 struct HttpLimits {
-  size_t header_bytes = limits::kHttpHeaderBytes;  // Above it, 431.
-  size_t connections = limits::kHttpConnections;   // Above it, 503.
+  size_t header_bytes = limits::kHttpHeaderBytes;         // Above it, 431.
+  ConnectionLimit connections{limits::kHttpConnections};  // Above it, 503.
   // For a header to arrive, for a body, and for a response to leave. Then the connection closes.
   Duration timeout = limits::kHttpTimeout;
 };

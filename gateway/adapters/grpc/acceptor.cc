@@ -81,7 +81,8 @@ Descriptor ListenOn(const addrinfo& place, uint16_t& port) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Acceptor>> Acceptor::Bind(const Address& address, size_t limit,
+absl::StatusOr<std::unique_ptr<Acceptor>> Acceptor::Bind(const Address& address,
+                                                         ConnectionLimit limit,
                                                          Counters* counters) {
   LG_ASSIGN_OR_RETURN(const AddressList places, CheckCanListen(address));
   std::unique_ptr<Acceptor> acceptor(new Acceptor(limit, counters));
@@ -161,10 +162,14 @@ void Acceptor::Accept(int listener) {
   hand_over_(listener, connection);
 }
 
+size_t Acceptor::Limit() const {
+  return limit_.Beside(counters_ != nullptr ? counters_->Get(Counter::kHttpConnections) : 0);
+}
+
 // Counting takes a system call for each connection, so a flood must not set it off every time.
 bool Acceptor::HasRoom() {
-  if (open_.size() >= limit_ && Clock::now() - counted_at_ >= 10 * counting_took_) ForgetClosed();
-  return open_.size() < limit_;
+  if (open_.size() >= Limit() && Clock::now() - counted_at_ >= 10 * counting_took_) ForgetClosed();
+  return open_.size() < Limit();
 }
 
 void Acceptor::ForgetClosed() {
@@ -189,7 +194,7 @@ absl::Status Acceptor::Check(const std::function<std::string()>& peer) const {
   const std::string name = BarePeer(peer());
   const std::lock_guard lock(mutex_);
   if (std::ranges::count(surplus_, name, &Surplus::peer) == 0) return absl::OkStatus();
-  return Unavailable("the server is at its limit of {} connections", limit_);
+  return Unavailable("the server is at its limit of {} connections", Limit());
 }
 
 }  // namespace livegrid::gateway

@@ -16,6 +16,7 @@
 #include "common/base/counters.h"
 #include "common/base/status.h"
 #include "common/wire/system/address.h"
+#include "common/wire/system/connection_limit.h"
 #include "common/wire/system/descriptor.h"
 
 namespace livegrid::gateway {
@@ -28,8 +29,8 @@ class Acceptor {
   using HandOver = std::function<void(int listener, int connection)>;
 
   // `counters` may be null.
-  static absl::StatusOr<std::unique_ptr<Acceptor>> Bind(const Address& address, size_t limit,
-                                                        Counters* counters);
+  static absl::StatusOr<std::unique_ptr<Acceptor>> Bind(const Address& address,
+                                                        ConnectionLimit limit, Counters* counters);
   ~Acceptor() { Stop(); }
 
   uint16_t port() const { return port_; }
@@ -49,14 +50,15 @@ class Acceptor {
     Clock::time_point until;
   };
 
-  Acceptor(size_t limit, Counters* counters) : limit_(limit), counters_(counters) {}
+  Acceptor(ConnectionLimit limit, Counters* counters) : limit_(limit), counters_(counters) {}
   void Run();
   void Accept(int listener);
+  size_t Limit() const;
   bool HasRoom();
   void ForgetClosed();
   void DismissSurplus();
 
-  size_t limit_;
+  ConnectionLimit limit_;
   Counters* counters_;
   uint16_t port_ = 0;
   std::vector<Descriptor> listeners_;

@@ -14,13 +14,14 @@
 #include "common/base/limits.h"
 #include "common/base/status.h"
 #include "common/wire/grpc_loop.h"
+#include "common/wire/system/connection_limit.h"
 #include "common/wire/tls/tls_files.h"
 
 namespace livegrid::gateway {
 
 struct DoorSettings {
   LatestPtr<TlsMaterial> tls;  // Null for none.
-  size_t connections = limits::kConnections;
+  ConnectionLimit connections{limits::kConnections};
   Counters* counters = nullptr;  // For those; may be null.
 };
 

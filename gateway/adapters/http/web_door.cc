@@ -137,11 +137,12 @@ void WebDoor::Dispatch(const Route& route, std::unique_ptr<HttpExchange> exchang
   if (!arguments.ok()) return Respond(*exchange, ErrorResponse(arguments.status()));
 
   const std::lock_guard lock(mutex_);
-  const bool surplus = request.connections > settings_.connections;
+  const size_t limit = settings_.connections.Beside(counters_.Get(Counter::kConnections));
+  const bool surplus = request.connections > limit;
   if (surplus || lanes_.empty()) {
     if (surplus) counters_.Add(Counter::kConnectionsRefused);
     const absl::Status cause =
-        surplus ? Unavailable("the server is at its limit of {} connections", settings_.connections)
+        surplus ? Unavailable("the server is at its limit of {} connections", limit)
                 : Unavailable("the server is {}", closed_ ? "stopping" : "starting; see /readyz");
     const bool retries = route.make == MakeEventsCall && !arguments->Flag("once").value_or(false);
     HttpResponse refusal = retries ? TryAgainEvents(cause) : ErrorResponse(cause);

@@ -12,6 +12,7 @@
 #include "common/api/visit.h"
 #include "common/base/counters.h"
 #include "common/wire/http/exchange.h"
+#include "common/wire/system/connection_limit.h"
 #include "gateway/door/origins.h"
 
 namespace livegrid::gateway {
@@ -24,9 +25,9 @@ class WebDoor {
  public:
   struct Settings {
     Origins origins;
-    std::string host;          // That the server listens on.
-    bool needs_token = false;  // There is an access file.
-    size_t connections = 0;    // Requests on any further ones are refused.
+    std::string host;             // That the server listens on.
+    bool needs_token = false;     // There is an access file.
+    ConnectionLimit connections;  // Requests on any further ones are refused.
     // A browser shows a page nothing of a 403. This hears the first few causes, each once.
     std::function<void(const absl::Status&)> on_refused_page;
   };

@@ -120,14 +120,14 @@ TEST(HttpServerTest, StreamsInChunksUntilTheExchangeIsDestroyed) {
 }
 
 TEST(HttpServerTest, ClosesAConnectionThatFallsSilentAndFreesItsPlace) {
-  const auto server = Start(Echo, {.connections = 1, .timeout = std::chrono::milliseconds(50)});
+  const auto server = Start(Echo, {.connections = {1}, .timeout = std::chrono::milliseconds(50)});
   const Client silent(*server);
   EXPECT_EQ(silent.Exchange(""), "");
   EXPECT_EQ(Client(*server).Exchange(""), "");
 }
 
 TEST(HttpServerTest, TurnsAwayConnectionsOverTheLimit) {
-  const auto server = Start(Echo, {.connections = 1});
+  const auto server = Start(Echo, {.connections = {1}});
   const Client first(*server);
   EXPECT_THAT(Client(*server).Exchange(""),
               AllOf(StartsWith("HTTP/1.1 503"), HasSubstr("limit of 1 connections")));
