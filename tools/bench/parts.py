@@ -35,7 +35,7 @@ PIPE = redis_pipe(FILE_CHANGES, publish=True)
 PIPE_HSET = redis_pipe(FILE_CHANGES, publish=False)
 ZIPF = livegrid("orders --zipf")
 STORM = livegrid("storm")
-NOISY = livegrid("noisy")
+NOISY = livegrid("noisy", merges=True)  # Its stopped readers do.
 FAILOVER = livegrid("failover", timed=False)
 FORMULA_PACED = livegrid("processor --part formula --rate 50000")
 ROWS = livegrid("memory", 1, timed=False)

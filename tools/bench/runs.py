@@ -32,15 +32,15 @@ class Run:
     rounds: int = ROUNDS  # Unless --rounds is given. Fewer where a run is long or never varies.
 
 
-def livegrid(arguments: str, rounds: int = ROUNDS, timed: bool = True) -> Run:
-    """`livegrid bench`, which takes --seconds if the workload is `timed`."""
+def livegrid(arguments: str, rounds: int = ROUNDS, timed: bool = True, merges: bool = False) -> Run:
+    """`livegrid bench`, which takes --seconds if `timed`. Only slow clients' events may merge."""
 
     def measure(bench: Bench) -> Figures:
         length = ["--seconds", str(bench.seconds)] if timed else []
         figures = figures_of(
             bench, [bench.programs / "livegrid", "bench", *arguments.split(), *length]
         )
-        if figures.get("merged_events"):
+        if figures.get("merged_events") and not merges:
             raise RunError("the server merged events, so work was dropped")
         return figures
 
