@@ -194,7 +194,9 @@ def test_a_resume_token_in_a_file_an_event_id_and_a_call(server):
 
 
 def test_a_token_of_the_libraries(server):
-    with pytest.raises(livegrid.InvalidArgumentError, match="version 99; this library reads version 1"):
+    with pytest.raises(
+        livegrid.InvalidArgumentError, match="version 99; this library reads version 1"
+    ):
         LATEST.take(server, "lg99.0")
 
 
