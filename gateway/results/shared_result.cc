@@ -58,6 +58,7 @@ void SharedResult::StopAwaiting(ResultReader& reader) {
 
 void SharedResult::Unlist(ResultReader& reader) {
   reader.awaited = nullptr;
+  charged_ = nullptr;
   payers_.Remove(*reader.owner.account());
   awaiting_.erase(reader.subscription.key());
   if (awaiting_.empty()) result_.StopPreparing();
@@ -65,6 +66,7 @@ void SharedResult::Unlist(ResultReader& reader) {
 
 void SharedResult::StopReading(ResultReader& reader) {
   reader.reading = nullptr;
+  charged_ = nullptr;
   payers_.Remove(*reader.owner.account());
   open_windows_.at(windows_.at(reader.window)).readers.erase(reader.subscription.key());
   hub_.results().TendSoon(*this);
@@ -163,6 +165,7 @@ void SharedResult::SendDifference(ResultReader& reader, WindowId window) {
 void SharedResult::Take(ChangeBatch& batch, std::span<const Hit> hits, const Convoy* source) {
   if (source == nullptr && !std::exchange(changed_, true)) hub_.results().PassOnLater(*this);
   if (!failure_.ok()) return;
+  if (charged_ != nullptr) SubscriptionSet::PrefetchCharge(*charged_);
   std::vector<Match>& matches = hub_.results().scratch().matches;
   matches.clear();
   for (const Hit& hit : hits) matches.push_back({.row = hit.row, .kind = hit.kind});
@@ -180,11 +183,11 @@ void SharedResult::CheckGrowth() {
   hub_.results().TendSoon(*this);
 }
 
-ResultReader* SharedResult::AnyReader() const {
+Subscription* SharedResult::AnyReader() const {
   for (const auto& [id, open] : open_windows_) {
-    if (!open.readers.empty()) return open.readers.begin()->second;
+    if (!open.readers.empty()) return &open.readers.begin()->second->subscription;
   }
-  return awaiting_.empty() ? nullptr : awaiting_.begin()->second;
+  return awaiting_.empty() ? nullptr : &awaiting_.begin()->second->subscription;
 }
 
 bool SharedResult::IsPaused() const {
@@ -195,9 +198,9 @@ bool SharedResult::IsPaused() const {
 
 // One reader pays for all, and the next if that one is ended for it.
 void SharedResult::Charge(Subscription& /*input*/, const Cost& cost) {
-  if (ResultReader* payer = AnyReader()) {
-    payer->owner.Charge(payer->subscription, {.time = cost.time, .live = cost.live});
-  }
+  if (charged_ == nullptr) charged_ = AnyReader();
+  if (charged_ != nullptr)
+    charged_->sink->Charge(*charged_, {.time = cost.time, .live = cost.live});
   CountFaults(cost.faults);
 }
 
@@ -210,6 +213,7 @@ void SharedResult::CountFaults(uint32_t faults) {
 
 void SharedResult::PassOnChanges() {
   changed_ = false;
+  if (charged_ != nullptr) SubscriptionSet::PrefetchCharge(*charged_);
   const uint64_t told = total_;
   Flush();
   if (!failure_.ok()) {

@@ -74,7 +74,7 @@ class SharedResult final : public Sink {
   void Flush();
   void CheckGrowth();
   void CountFaults(uint32_t faults);
-  ResultReader* AnyReader() const;
+  Subscription* AnyReader() const;
   void SendWindow(ResultReader& reader, Window window);
   void SendDifference(ResultReader& reader, WindowId window);
   std::vector<ResultReader*> AllReaders() const;
@@ -86,6 +86,9 @@ class SharedResult final : public Sink {
   LiveResult result_;
   absl::Status failure_;
   Payers payers_;
+  // The reader who is charged for its time; null until that is needed. With many results the way to
+  // it is out of the cache.
+  Subscription* charged_ = nullptr;
   bool has_grown_ = false;  // Since its readers' accounts were last checked.
   bool changed_ = false;    // In the live feed's current pass.
   bool has_window_;

@@ -287,6 +287,12 @@ void SubscriptionSet::FallBehind(const absl::Status& cause) {
   sender_.Follow(convoy.empty() ? nullptr : &convoy);
 }
 
+void SubscriptionSet::PrefetchCharge(Subscription& charged) {
+  __builtin_prefetch(&charged.sink);
+  __builtin_prefetch(&OfClient(charged).cpu_time);
+  __builtin_prefetch(&OfClient(charged).faults);
+}
+
 void SubscriptionSet::Charge(Subscription& charged, const Cost& cost) {
   ClientSubscription& subscription = OfClient(charged);
   subscription.faults += cost.faults;

@@ -70,6 +70,8 @@ class SubscriptionSet final : public Sink {
   const std::shared_ptr<Account>& account() const { return guest_.account(); }
   FrameSender& sender() { return sender_; }
   void ChangeTotal(const Subscription& subscription, uint64_t from, uint64_t to);
+  // Asks for the memory that Charge touches.
+  static void PrefetchCharge(Subscription& charged);
 
   uint64_t serial() const override { return serial_; }
   bool HasRoom() const override { return sender_.HasRoom() && !IsPaused(); }

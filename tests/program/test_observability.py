@@ -61,6 +61,20 @@ def test_faults_are_counted_in_groups_and_for_each_reader_of_a_shared_result(ser
     await_result(server, "select faults from sys.subscriptions where table_name = 'f'", [(1,)] * 3)
 
 
+def test_a_shared_results_time_is_charged_to_a_reader_who_is_left(sandbox):
+    server = sandbox.serve("--loops", 1)
+    server.sql("create table f (id int64 primary key)")
+    first = server.subscribe("select count(*) from f").await_live()
+    server.subscribe("select count(*) from f").await_live()
+    server.sql("insert into f values (1)")
+    first.process.kill()
+    listed = "from sys.subscriptions where table_name = 'f'"
+    await_result(server, f"select count(*) {listed}", [(1,)])
+    [before] = server.column(f"select cpu {listed}")
+    server.sql("insert into f values (2)")
+    await_result(server, f"select cpu > {before:.9f} {listed}", [(True,)])
+
+
 def test_a_rule_can_show_users_their_own_subscriptions(access):
     access.roles["trader"]["read"]["sys.subscriptions"] = "user = $token.sub"
     server = access.serve()
