@@ -288,7 +288,7 @@ void SubscriptionSet::FallBehind(const absl::Status& cause) {
 }
 
 void SubscriptionSet::PrefetchCharge(Subscription& charged) {
-  __builtin_prefetch(&charged.sink);
+  __builtin_prefetch(static_cast<const void*>(&charged.sink));
   __builtin_prefetch(&OfClient(charged).cpu_time);
   __builtin_prefetch(&OfClient(charged).faults);
 }
