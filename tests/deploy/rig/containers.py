@@ -43,7 +43,7 @@ class Image:
 
 
 def livegrid_image(folder):
-    listed = map(Path, run("dpkg --listfiles coreutils dash libc-bin").split())
+    listed = map(Path, run("dpkg --listfiles coreutils dash findutils libc-bin").split())
     programs = {path.name for path in listed if path.parent.name == "bin"}
     files = {"bin/livegrid": PROGRAM, "lib/livegrid": PROGRAM.parents[1] / "lib/livegrid"}
     return Image(folder, programs, files, ["/usr/bin/livegrid"], user=10001)
